@@ -1,0 +1,23 @@
+// One CPU's share of the time window: busy, idle and unknown time add up to it.
+#pragma once
+
+#include "core/record.h"
+
+namespace timehist {
+
+struct CpuTime {
+  bool recorded = false;
+  Nanos busy = 0;
+  Nanos idle = 0;
+  Nanos unknown_time = 0;
+  std::int64_t switches = 0;
+
+  void add(const Slice& slice, Interval window) {
+    recorded = true;
+    const Nanos length = slice.interval().clipped_to(window).length();
+    (slice.start == Start::Unknown ? unknown_time : slice.task.is_idle() ? idle : busy) += length;
+    switches += slice.is_row() && window.contains(slice.end) ? 1 : 0;
+  }
+};
+
+}  // namespace timehist

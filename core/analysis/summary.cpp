@@ -1,0 +1,87 @@
+#include "core/analysis/summary.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace timehist {
+
+Wanted Summary::wanted() const {
+  const bool waits = kind_ == SummaryKind::Wait;
+  return {.slices = true,
+          .waits = waits,
+          .open_waits = kind_ != SummaryKind::Idle,
+          .migrations = true,
+          .whole_sleeps = waits};
+}
+
+[[gnu::flatten]] void Summary::consume(const RecordBatch& batch) { batch.visit(*this); }
+
+void Summary::on(const Slice& slice) {
+  if (slice.cpu >= cpus_.size()) [[unlikely]]
+    cpus_.resize(slice.cpu + 1);
+  cpus_[slice.cpu].add(slice, filter_.window());
+  if (kind_ == SummaryKind::Idle) {
+    const Slice* before = idle_periods_.before(slice);
+    if (!before || !filter_.shows(slice, *before)) return;
+    charge(before->task, slice);
+  } else {
+    if (!slice.task.exists() || !filter_.shows(slice)) return;
+    if (!slice.task.is_idle()) charge(slice.task, slice);
+  }
+  switches_ += slice.is_row() ? 1 : 0;
+}
+
+void Summary::charge(const TaskRef& task, const Slice& slice) {
+  if (slice.start == Start::Unknown && !slice.is_row()) return;
+  ThreadSummary& thread = threads_.ensure(index_of(task.id));
+  thread.shown = true;
+  thread.switches += slice.is_row() ? 1 : 0;
+  if (slice.start == Start::Unknown) return;
+  const Nanos length = slice.interval().clipped_to(filter_.window()).length();
+  thread.time += length;
+  if (length == slice.run()) thread.whole.add(length, slice.end);
+}
+
+void Summary::on(const Wait& wait) {
+  const bool delayed = known(wait.ready) && filter_.window().overlaps({wait.ready, wait.end});
+  if ((wait.open && !delayed) || !filter_.shows(wait)) return;  // As in perf, a sleep counts once it has ended.
+  ThreadSummary& thread = threads_.ensure(index_of(wait.task.id));
+  if (delayed) {
+    thread.shown = true;
+    thread.delay = std::max<Nanos>(thread.delay, 0) + wait.delay();
+    if (wait.open) thread.still_waiting = wait.delay();
+  }
+  if (!known(wait.left)) return;
+  thread.shown = true;
+  (is_runnable(wait.state)            ? thread.preempted
+   : wait.state == TaskState::Blocked ? thread.blocked
+                                      : thread.sleep) += wait.wait();
+}
+
+void Summary::on(const Migration& migration) {
+  if (filter_.window().contains(migration.time) && (filter_.selects(migration.from) || filter_.selects(migration.to))) {
+    ++threads_.ensure(index_of(migration.task.id)).migrations;
+  }
+}
+
+void Summary::on(const Gap& gap) {
+  if (filter_.window().overlaps({gap.begin, gap.end})) gaps_.push_back(gap);
+}
+
+void Summary::finish(const Outcome& outcome) {
+  span_ = outcome.window.length();
+  cpus_.resize(std::max(cpus_.size(), outcome.coverage.cpu_count));
+  for (std::size_t i = 0; i < threads_.size(); ++i) {
+    ThreadSummary& thread = threads_[i];
+    if (!thread.shown) continue;
+    const Task& task = outcome.tasks[static_cast<TaskId>(i)];
+    thread.task = task.ref;
+    thread.parent = outcome.tasks[task.parent].ref.tid;
+    order_.push_back(&thread);
+  }
+  std::sort(order_.begin(), order_.end(), [](const ThreadSummary* a, const ThreadSummary* b) {
+    return std::tie(b->time, a->task.tid, a->task.id) < std::tie(a->time, b->task.tid, b->task.id);
+  });
+}
+
+}  // namespace timehist

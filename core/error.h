@@ -1,0 +1,18 @@
+// The failures that a user can mend. The message is one line that names the cause and the remedy.
+#pragma once
+
+#include <stdexcept>
+
+namespace timehist {
+
+// An input, an output or the machine lets us down.
+struct Error : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// What the user typed makes no sense.
+struct UsageError : Error {
+  using Error::Error;
+};
+
+}  // namespace timehist

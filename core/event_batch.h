@@ -1,0 +1,60 @@
+// A reused block of events, as runs that are each in time order.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/event.h"
+
+namespace timehist {
+
+// The body of a Mark, which only io can interpret: a tracepoint's raw record, or its text.
+struct Payload {
+  std::uint32_t type = 0;  // Into the trace's list of event types.
+  std::string_view bytes;
+};
+
+// Payloads end to end, each known by its offset.
+class PayloadStore {
+ public:
+  std::uint32_t add(Payload payload) {
+    const auto offset = static_cast<std::uint32_t>(bytes_.size());
+    const Head head{payload.type, static_cast<std::uint32_t>(payload.bytes.size())};
+    bytes_.append(reinterpret_cast<const char*>(&head), sizeof head).append(payload.bytes);
+    return offset;
+  }
+
+  Payload operator[](std::uint32_t offset) const {
+    Head head;
+    std::memcpy(&head, &bytes_[offset], sizeof head);
+    return {head.type, {bytes_.data() + offset + sizeof head, head.size}};
+  }
+
+  void clear() { bytes_.clear(); }
+
+ private:
+  struct Head {
+    std::uint32_t type;
+    std::uint32_t size;
+  };
+  std::string bytes_;
+};
+
+struct EventBatch {
+  std::vector<Event> events;
+  std::vector<std::uint32_t> run_starts;  // Where time steps back. The events before the first go on the last run.
+  PayloadStore payloads;
+  Nanos watermark = 0;      // No later batch holds an earlier event.
+  bool has_waking = false;  // This batch or an earlier one holds a Waking.
+
+  void clear() {
+    events.clear();
+    run_starts.clear();
+    payloads.clear();
+  }
+};
+
+}  // namespace timehist

@@ -1,0 +1,194 @@
+// What the scheduler concluded. Records stand alone, so that a view never reads the scheduler's state.
+//
+//      left               ready              begin              end
+//   ----|------------------|------------------|-----------------|---->
+//       |<--------------- Wait -------------->|<---- Slice ---->|
+//                          |<----- delay ---->|
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "core/event_batch.h"
+
+namespace timehist {
+
+// A thread as it was known at one moment. Each CPU has an idle task of its own.
+struct TaskRef {
+  TaskId id = TaskId::None;
+  Tid tid = no_tid;
+  Tid pid = no_tid;
+  NameId name = NameId::None;
+
+  bool exists() const { return id != TaskId::None; }
+  bool is_idle() const { return tid == idle_tid; }
+  bool operator==(const TaskRef&) const = default;
+};
+
+enum class WakeCause : std::uint8_t {
+  None,     // No wake-up was seen, or none was needed.
+  Task,     // By the waker's task.
+  SoftIrq,  // In a softirq, where the task is only a possible sender.
+  Irq,      // By an interrupt. The task is the one that it landed on, and innocent.
+  Unknown,  // The trace cannot tell who asked.
+};
+
+struct Waker {
+  TaskRef task;
+  NameId irq = NameId::None;  // The interrupt's name, if interrupts are recorded and wanted.
+  CpuId cpu = no_cpu;
+  WakeCause cause = WakeCause::None;
+
+  bool may_be_task() const { return cause == WakeCause::Task || cause == WakeCause::SoftIrq; }
+};
+
+// How much is known of the moment at which a slice began.
+enum class Start : std::uint8_t {
+  Seen,
+  BeforeTrace,  // The task has held the CPU since the span began.
+  Unknown,      // The task is the one that left; who ran since `begin` is not known.
+};
+
+// A CPU's time from one switch to the next. The slices of each recorded CPU tile the span.
+struct Slice {
+  Nanos begin = 0;
+  Nanos end = 0;
+  Nanos wait = unknown;
+  Nanos delay = unknown;
+  Nanos pre_migration = unknown;  // The part of the delay before the last migration.
+  TaskRef task;
+  TaskRef next;  // Does not exist if the trace ends first.
+  Waker waker;
+  StackId stack = StackId::None;
+  CpuId cpu = 0;
+  Prio prio_in = no_prio;
+  Prio prio = no_prio;
+  TaskState state = TaskState::Unknown;
+  Start start = Start::Unknown;
+
+  bool is_row() const { return next.exists(); }
+  Nanos run() const { return start == Start::Seen && is_row() ? end - begin : unknown; }
+  Interval interval() const { return {begin, end}; }
+};
+
+// A thread's time off the CPUs, reported at the switch-in that ends it.
+struct Wait {
+  Nanos left = unknown;
+  Nanos ready = unknown;
+  Nanos end = 0;
+  Nanos run = unknown;  // Of the slice that follows; only with Wanted::waits_with_run.
+  TaskRef task;
+  Waker waker;
+  StackId stack = StackId::None;  // Where it left the CPU.
+  CpuId cpu = no_cpu;
+  Prio prio = no_prio;
+  TaskState state = TaskState::Unknown;  // In which it left.
+  bool open = false;                     // The trace ended first, so the figures are lower bounds.
+
+  Nanos wait() const { return elapsed(left, end); }
+  Nanos delay() const { return elapsed(ready, end); }
+  bool preempted() const { return is_runnable(state) && waker.cause == WakeCause::None; }
+  // The end of the sleep, which is unknown if the thread came back with no wake-up seen.
+  Nanos woken() const { return open && !known(ready) ? end : ready; }
+  Nanos sleep() const { return is_runnable(state) ? unknown : elapsed(left, woken()); }
+};
+
+struct Wakeup {
+  Nanos time = 0;
+  TaskRef task;
+  Waker waker;
+  Prio prio = no_prio;
+  Prio waker_prio = no_prio;
+};
+
+struct Migration {
+  Nanos time = 0;
+  TaskRef task;
+  TaskRef mover;
+  CpuId cpu = 0;
+  CpuId from = no_cpu;
+  CpuId to = no_cpu;
+  Prio prio = no_prio;
+  Prio mover_prio = no_prio;
+  bool placement = false;  // The choice of a CPU during a wake-up: the thread never queued on `from`.
+};
+
+// Events were lost on a CPU.
+struct Gap {
+  Nanos begin = 0;
+  Nanos end = 0;
+  std::uint32_t count = 0;  // 0 if not known.
+  CpuId cpu = 0;
+};
+
+// An interrupt took time out of the slice that is reported next on this CPU. They never overlap.
+struct Interrupt {
+  Nanos begin = 0;
+  Nanos end = 0;
+  NameId name = NameId::None;
+  CpuId cpu = 0;
+  Context kind = Context::HardIrq;
+};
+
+// A runnable thread left one run queue, joined one, or both. A Gap empties every queue.
+struct QueueChange {
+  Nanos time = 0;
+  CpuId from = no_cpu;
+  CpuId to = no_cpu;
+};
+
+// A tracepoint that the user asked for.
+struct Mark {
+  Nanos time = 0;
+  TaskRef task;
+  std::uint32_t payload = 0;  // Into the batch's payloads.
+  CpuId cpu = 0;
+  Prio prio = no_prio;
+  Context context = Context::Unknown;
+};
+
+using Record = std::variant<Slice, Wait, Wakeup, Migration, Gap, Interrupt, QueueChange, Mark>;
+
+// Records in the order of their ends.
+struct RecordBatch {
+  std::vector<Record> records;
+  PayloadStore payloads;
+
+  void clear() {
+    records.clear();
+    payloads.clear();
+  }
+
+  // Calls visitor.on(record) for each record of a type for which it has such a function.
+  template <typename Visitor>
+  void visit(Visitor& visitor) const {
+    const auto call = [&visitor](const auto& record) {
+      if constexpr (requires { visitor.on(record); }) visitor.on(record);
+    };
+    for (const Record& record : records) std::visit(call, record);
+  }
+};
+
+// The records that a view reads. Gaps always come, and so do Marks when the reader was asked for them.
+struct Wanted {
+  bool slices = false;
+  bool waits = false;
+  bool open_waits = false;      // Only those that the end of the trace cuts; `waits` includes them.
+  bool waits_with_run = false;  // Holds each Wait back until just before the Slice that follows it.
+  bool wakeups = false;
+  bool migrations = false;
+  bool interrupts = false;
+  bool queues = false;
+  bool whole_sleeps = false;  // The true length of sleeps that outlast the time window, so reading cannot stop early.
+
+  Wanted& operator|=(const Wanted& other) {
+    for (const auto flag :
+         {&Wanted::slices, &Wanted::waits, &Wanted::open_waits, &Wanted::waits_with_run, &Wanted::wakeups,
+          &Wanted::migrations, &Wanted::interrupts, &Wanted::queues, &Wanted::whole_sleeps}) {
+      this->*flag |= other.*flag;
+    }
+    return *this;
+  }
+};
+
+}  // namespace timehist

@@ -1,0 +1,364 @@
+#include "core/scheduler.h"
+
+namespace timehist {
+namespace {
+
+// How long before a switch-out another CPU may begin the wake-up that undoes it.
+constexpr Nanos early_wake_limit = millisecond;
+// How long after a sched_waking the same CPU's migration of that thread is still part of the wake-up.
+constexpr Nanos placement_limit = 200 * microsecond;
+
+}  // namespace
+
+Scheduler::Scheduler(Coverage coverage, Wanted wanted) : coverage_(std::move(coverage)), wanted_(wanted) {
+  wanted_.open_waits |= wanted_.waits;
+  wanted_.waits_with_run &= wanted_.waits;
+  add_cpus(coverage_.cpu_count);
+}
+
+void Scheduler::add_cpus(std::size_t count) {
+  while (cpus_.size() < count) cpus_.emplace_back().idle = &tasks_.add(idle_tid);
+  health_.cpus.resize(count);
+}
+
+void Scheduler::push(std::unique_ptr<EventBatch> batch) {
+  has_waking_ = batch->has_waking;
+  merger_.push(std::move(batch));
+}
+
+[[gnu::flatten]] bool Scheduler::advance(std::size_t quota, RecordBatch& out) {
+  out_ = &out;
+  return merger_.pop(quota, [this](const Event& event, const PayloadStore& payloads) { handle(event, payloads); });
+}
+
+void Scheduler::handle(const Event& event, const PayloadStore& payloads) {
+  if (event.kind >= EventKind::Named) [[unlikely]]
+    return on_side_record(event);
+  if (event.cpu >= cpus_.size()) [[unlikely]]
+    add_cpus(event.cpu + 1);
+  if (!known(start_)) [[unlikely]]
+    start_ = event.time;
+  now_ = event.time;
+  Cpu& cpu = cpus_[event.cpu];
+  if (event.kind == EventKind::Switch) {
+    on_switch(cpu, event);
+  } else if (event.kind == EventKind::Waking) {
+    on_wake(cpu, event);
+  } else {
+    handle_rare(cpu, event, payloads);
+  }
+}
+
+[[gnu::noinline]] void Scheduler::handle_rare(Cpu& cpu, const Event& event, const PayloadStore& payloads) {
+  switch (event.kind) {
+    case EventKind::Wakeup:
+      if (!has_waking_) on_wake(cpu, event);
+      return;
+    case EventKind::WakeupNew: return on_wake(cpu, event);
+    case EventKind::Migrate: return on_migrate(cpu, event);
+    case EventKind::Fork:
+      if (event.tid != idle_tid) child_of(current_task(cpu, event), event.tid).ref.name = event.name;
+      return;
+    case EventKind::Exec: return on_exec(event);
+    case EventKind::IrqEntry:
+    case EventKind::IrqExit: return on_interrupt(cpu, event);
+    case EventKind::Mark: return on_mark(cpu, event, payloads[event.detail]);
+    case EventKind::Seen: return on_seen(cpu, event);
+    case EventKind::GapBegin:
+      if (!known(cpu.gap_begin)) ++open_gaps_;
+      cpu.gap_begin = now_;
+      trusted_from_ = end_of_time;
+      return;
+    case EventKind::Lost: return on_lost(cpu, event);
+    default: return;
+  }
+}
+
+void Scheduler::on_switch(Cpu& cpu, const Event& event) {
+  const bool expected = cpu.running && cpu.running->ref.tid == event.current;
+  Task& previous = expected ? *cpu.running : unexpected_leaver(cpu, event);
+  previous.ref.name = event.current_name;
+  if (event.current_pid > 0) previous.ref.pid = event.current_pid;
+  switch_out(previous, event);
+
+  Task& next = task_on(cpu, event.tid);
+  next.ref.name = event.name;
+  if (!cpu.interrupts.empty()) [[unlikely]] {  // A real-time kernel preempts softirqs.
+    report_interrupt(cpu, event.cpu);
+    cpu.interrupts.clear();
+  }
+  ++health_.cpus[event.cpu].switches;
+  if (cpu.start == Start::Unknown && known(cpu.since)) [[unlikely]]
+    ++health_.unknown_runs;
+  report_slice(cpu, previous, next.ref, event);
+  switch_in(cpu, next, event);
+}
+
+void Scheduler::report_slice(Cpu& cpu, const Task& task, const TaskRef& next, const Event& event) {
+  const bool seen = cpu.start == Start::Seen;
+  if (wanted_.waits_with_run && cpu.wait.task.tid > idle_tid) [[unlikely]] {
+    cpu.wait.run = seen && next.exists() ? event.time - cpu.since : unknown;
+    emit<Wait>() = cpu.wait;
+  }
+  if (!wanted_.slices) return;
+  auto& slice = emit<Slice>();
+  slice.begin = known(cpu.since) ? cpu.since : start_;
+  slice.end = event.time;
+  if (seen) [[likely]] {
+    slice.wait = cpu.wait.wait();
+    slice.delay = cpu.wait.delay();
+    slice.pre_migration = cpu.pre_migration;
+    slice.waker = cpu.wait.waker;
+    slice.prio_in = cpu.wait.prio;
+  }
+  slice.task = task.ref;
+  slice.next = next;
+  slice.stack = static_cast<StackId>(event.detail);
+  slice.cpu = event.cpu;
+  slice.prio = event.current_prio;
+  slice.state = task.ref.is_idle() ? TaskState::Idle : event.state;
+  slice.start = cpu.start;
+}
+
+void Scheduler::switch_out(Task& task, const Event& event) {
+  const bool woken_early = known(task.moved) && now_ - task.moved <= early_wake_limit && !coverage_.partial();
+  task.left = now_;
+  task.ready = unknown;
+  task.moved = unknown;
+  task.state = event.state;
+  task.prio = event.current_prio;
+  task.stack = static_cast<StackId>(event.detail);
+  task.cpu = event.cpu;
+  task.has_run = true;
+  task.phase = Phase::Asleep;
+  if (task.ref.is_idle()) return;
+  if (is_runnable(event.state)) {
+    requeue(task, event.cpu);
+    task.waker = {};
+    task.phase = Phase::Queued;
+    task.ready = now_;
+  } else if (is_dead(event.state)) {
+    end_life(task);
+  } else if (woken_early) {
+    task.ready = now_;
+  }
+}
+
+void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
+  if (task.phase == Phase::Running) [[unlikely]]
+    lose_track(task);
+  describe_wait(task, now_, cpu.wait);
+  cpu.wait.cpu = event.cpu;
+  cpu.wait.prio = event.prio;
+  const Nanos ready = cpu.wait.ready;
+  cpu.pre_migration = !known(ready) ? unknown : task.moved > ready && task.moved < now_ ? task.moved - ready : 0;
+  if (!task.ref.is_idle()) {
+    if (!known(ready) && task.has_run) ++health_.unknown_delays;
+    if (wanted_.waits && !wanted_.waits_with_run) emit<Wait>() = cpu.wait;
+    requeue(task, no_cpu);
+  }
+  task.phase = Phase::Running;
+  task.cpu = event.cpu;
+  task.prio = event.prio;
+  task.moved = unknown;
+  task.has_run = true;
+  cpu.running = &task;
+  cpu.since = now_;
+  cpu.start = Start::Seen;
+  cpu.excused = false;
+  cpu.waking = nullptr;
+}
+
+void Scheduler::describe_wait(const Task& task, Nanos end, Wait& wait) const {
+  wait.left = task.left >= trusted_from_ ? task.left : unknown;
+  wait.ready = task.ready >= trusted_from_ ? task.ready : unknown;
+  wait.end = end;
+  wait.task = task.ref;
+  wait.waker = known(wait.ready) ? task.waker : Waker{};
+  wait.stack = task.stack;
+  wait.state = task.state;
+}
+
+Wait Scheduler::open_wait(const Task& task, Nanos end) const {
+  Wait wait{.cpu = task.cpu, .prio = task.prio, .open = true};
+  describe_wait(task, end, wait);
+  const bool asleep = task.phase == Phase::Asleep;
+  // A partial recording may just lack the wake-up or the switch-in.
+  const bool unseen = coverage_.per_task || (coverage_.some_cpus && (asleep || !coverage_.has(task.cpu)));
+  if (unseen || (asleep && health_.wakeups == 0)) wait.left = wait.ready = unknown;
+  return wait;
+}
+
+Task& Scheduler::current_task(Cpu& cpu, const Event& event) {
+  Task* task = cpu.running;
+  if (!task || task->ref.tid != event.current) [[unlikely]] {
+    if (event.current == no_tid) return tasks_[TaskId::None];  // Some text traces do not say.
+    task = &task_on(cpu, event.current);
+  }
+  if (event.current_pid > 0) task->ref.pid = event.current_pid;
+  if (task->ref.name == NameId::None && !task->has_run) [[unlikely]]
+    task->ref.name = event.current_name;
+  return *task;
+}
+
+Waker Scheduler::waker_of(const Cpu& cpu, const Task& current, const Event& event) {
+  Waker waker{current.ref, NameId::None, event.cpu, WakeCause::Task};
+  const bool in_interrupt = event.context == Context::HardIrq || event.context == Context::SoftIrq;
+  if (!in_interrupt && current.ref.tid > idle_tid) return waker;
+  if (!cpu.interrupts.empty() && cpu.interrupts.back().kind == event.context) waker.irq = cpu.interrupts.back().name;
+  if (event.kind == EventKind::Wakeup || !current.ref.exists()) {
+    waker.cause = WakeCause::Unknown;  // sched_wakeup often fires on the target CPU, in an interrupt, whoever asked.
+  } else {
+    waker.cause = event.context == Context::SoftIrq && !current.ref.is_idle() ? WakeCause::SoftIrq : WakeCause::Irq;
+  }
+  return waker;
+}
+
+void Scheduler::on_wake(Cpu& cpu, const Event& event) {
+  if (event.tid == idle_tid) [[unlikely]]
+    return;
+  const Task& current = current_task(cpu, event);
+  const Waker waker = waker_of(cpu, current, event);
+  Task& task = event.kind == EventKind::WakeupNew ? child_of(current, event.tid) : tasks_.live(event.tid);
+  task.ref.name = event.name;
+  if (event.kind != EventKind::WakeupNew) ++health_.wakeups;
+  if (wanted_.wakeups) emit<Wakeup>() = {now_, task.ref, waker, event.prio, current.prio};
+
+  if (task.phase == Phase::Running) {
+    if (event.kind == EventKind::Waking && event.cpu != task.cpu) {
+      task.moved = now_;
+      task.waker = waker;
+    }
+    return;
+  }
+  if (task.phase == Phase::Queued) {
+    const bool preempted = task.waker.cause == WakeCause::None;
+    if (preempted && task.ready >= trusted_from_) return;
+    task.left = unknown;  // It ran unseen.
+  }
+  const CpuId target = checked_cpu(event.detail);
+  requeue(task, target);
+  task.phase = Phase::Queued;
+  task.ready = now_;
+  task.cpu = target;
+  task.prio = event.prio;
+  task.waker = waker;
+  cpu.waking = event.kind == EventKind::Waking ? &task : nullptr;
+  cpu.waking_at = now_;
+}
+
+void Scheduler::on_migrate(Cpu& cpu, const Event& event) {
+  if (event.tid == idle_tid) return;
+  const Task& mover = current_task(cpu, event);
+  Task& task = tasks_.live(event.tid);
+  task.ref.name = event.name;
+  const CpuId from = moved_from(event);
+  const CpuId to = moved_to(event);
+  if (wanted_.migrations) {
+    const bool placement = cpu.waking == &task && now_ - cpu.waking_at <= placement_limit;
+    emit<Migration>() = {now_, task.ref, mover.ref, event.cpu, from, to, event.prio, mover.prio, placement};
+  }
+  if (cpu.waking == &task) cpu.waking = nullptr;
+  if (task.phase == Phase::Running) return;
+  if (task.phase == Phase::Queued && task.ready >= last_gap_end_) requeue(task, to);
+  task.moved = now_;
+  task.cpu = to;
+  if (!coverage_.has(from) || !coverage_.has(to)) lose_track(task);
+}
+
+// Notes that a thread stops being queued where it was, and joins the queue of `to`. Call it before the task changes.
+void Scheduler::requeue(const Task& task, CpuId to) {
+  if (!wanted_.queues) return;
+  const bool counted = task.phase == Phase::Queued && task.ready >= last_gap_end_;
+  const CpuId from = counted ? task.cpu : no_cpu;
+  if (from != to) emit<QueueChange>() = {now_, from, to};
+}
+
+[[gnu::noinline]] void Scheduler::lose_track(Task& task) {
+  if (task.phase == Phase::Running) {
+    cpus_[task.cpu].running = nullptr;
+    cpus_[task.cpu].start = Start::Unknown;
+  }
+  requeue(task, no_cpu);
+  task.phase = Phase::Unknown;
+  task.state = TaskState::Unknown;
+  task.left = task.ready = task.moved = unknown;
+}
+
+void Scheduler::on_interrupt(Cpu& cpu, const Event& event) {
+  if (!cpu.interrupts.empty()) report_interrupt(cpu, event.cpu);
+  cpu.interrupt_since = now_;
+  // Interrupts of one kind do not nest, and a softirq does not start inside a hard one: those lost their exits.
+  while (!cpu.interrupts.empty() && cpu.interrupts.back().kind >= event.context) cpu.interrupts.pop_back();
+  if (event.kind == EventKind::IrqEntry) cpu.interrupts.push_back({event.name, event.context});
+}
+
+[[gnu::noinline]] void Scheduler::report_interrupt(const Cpu& cpu, CpuId id) {
+  const OpenInterrupt& innermost = cpu.interrupts.back();
+  emit<Interrupt>() = {cpu.interrupt_since, now_, innermost.name, id, innermost.kind};
+}
+
+// Only some passes read marks, so they must not add to the task table.
+void Scheduler::on_mark(const Cpu& cpu, const Event& event, Payload payload) {
+  const Task* task = event.current == idle_tid ? cpu.idle : tasks_.latest(event.current);
+  const TaskRef ref = task ? task->ref : TaskRef{TaskId::None, event.current, event.current_pid, event.current_name};
+  emit<Mark>() = {now_, ref, out_->payloads.add(payload), event.cpu, task ? task->prio : no_prio, event.context};
+}
+
+void Scheduler::on_lost(Cpu& cpu, const Event& event) {
+  const Nanos begin = std::max({cpu.gap_begin, cpu.since, start_});
+  if (known(cpu.gap_begin)) --open_gaps_;
+  cpu.gap_begin = unknown;
+  last_gap_end_ = now_;
+  trusted_from_ = open_gaps_ > 0 ? end_of_time : now_;
+
+  CpuHealth& health = health_.cpus[event.cpu];
+  ++health.gaps;
+  health.lost_events += event.detail;
+  emit<Gap>() = {begin, now_, event.detail, event.cpu};
+
+  if (cpu.running) lose_track(*cpu.running);
+  cpu.start = Start::Unknown;
+  cpu.excused = true;
+  cpu.interrupts.clear();
+  for (Cpu& other : cpus_) {  // Waits that have ended but are not yet in a row.
+    if (other.since > begin) other.wait.left = other.wait.ready = other.pre_migration = unknown;
+  }
+}
+
+bool Scheduler::settled(Nanos time) {
+  if (now_ <= time || wanted_.whole_sleeps) return false;
+  for (std::size_t id = 0; id < cpus_.size(); ++id) {
+    if (coverage_.has(static_cast<CpuId>(id)) && cpus_[id].since <= time) return false;
+    if (wanted_.waits_with_run && known(cpus_[id].wait.ready) && cpus_[id].wait.ready <= time) return false;
+  }
+  for (; wanted_.open_waits && settled_tasks_ < tasks_.size(); ++settled_tasks_) {
+    const Task& task = tasks_[static_cast<TaskId>(settled_tasks_)];
+    const bool waiting = task.phase == Phase::Queued || task.phase == Phase::Asleep;
+    if (waiting && task.ready >= last_gap_end_ && task.ready <= time) return false;
+  }
+  return true;
+}
+
+bool Scheduler::close(Nanos end, std::size_t quota, RecordBatch& out) {
+  out_ = &out;
+  if (!known(start_)) return false;
+  for (std::size_t id = 0; closed_tasks_ == 0 && id < cpus_.size(); ++id) {
+    Cpu& cpu = cpus_[id];
+    if (!cpu.running && !known(cpu.since) && !coverage_.has(static_cast<CpuId>(id))) continue;
+    if (!cpu.running || coverage_.per_task) cpu.start = Start::Unknown;
+    const Task& task = cpu.running ? *cpu.running : tasks_[TaskId::None];
+    Event last{.time = end, .cpu = static_cast<CpuId>(id), .current_prio = task.prio};
+    last.state = TaskState::Unknown;
+    report_slice(cpu, task, {}, last);
+  }
+  if (!wanted_.open_waits) return false;
+  for (const std::size_t stop = std::min(closed_tasks_ + quota, tasks_.size()); closed_tasks_ < stop; ++closed_tasks_) {
+    const Task& task = tasks_[static_cast<TaskId>(closed_tasks_)];
+    const bool waiting = task.phase == Phase::Queued || task.phase == Phase::Asleep;
+    if (waiting && !task.ref.is_idle()) emit<Wait>() = open_wait(task, end);
+  }
+  return closed_tasks_ < tasks_.size();
+}
+
+}  // namespace timehist

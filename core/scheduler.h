@@ -1,0 +1,118 @@
+// The one state machine: it follows every CPU and thread through the ordered events and concludes records.
+// docs/figures.md gives its rules. It sees every event, so no filter can change a figure.
+#pragma once
+
+#include <vector>
+
+#include "core/coverage.h"
+#include "core/event_merger.h"
+#include "core/record.h"
+#include "core/task_table.h"
+
+namespace timehist {
+
+class Scheduler {
+ public:
+  Scheduler(Coverage coverage, Wanted wanted);
+
+  void push(std::unique_ptr<EventBatch> batch);
+  void end_input() { merger_.finish(); }
+
+  // Handles about `quota` of the events that are in order by now. Returns whether more are ready.
+  bool advance(std::size_t quota, RecordBatch& out);
+
+  // Reports the slices and waits that are still open at `end`, about `quota` at a time. Returns whether more are left.
+  bool close(Nanos end, std::size_t quota, RecordBatch& out);
+
+  // Whether every wanted slice and delay that began by `time` has been reported. Ask about one time only.
+  bool settled(Nanos time);
+
+  // Calls function(wait) with the open Wait of each thread that is known to be queued at now().
+  template <typename Function>
+  void for_each_queued(Function&& function) const {
+    tasks_.for_each([&](const Task& task) {
+      if (task.phase != Phase::Queued) return;
+      if (const Wait wait = open_wait(task, now_); known(wait.ready)) function(wait);
+    });
+  }
+
+  Nanos start() const { return start_; }  // Of the span; unknown until there is an event.
+  Nanos now() const { return now_; }
+  const TaskTable& tasks() const { return tasks_; }
+  TaskTable take_tasks() { return std::move(tasks_); }
+  const Health& health() const { return health_; }
+  std::vector<std::unique_ptr<EventBatch>>& spent_batches() { return merger_.spent(); }
+
+ private:
+  struct OpenInterrupt {
+    NameId name;
+    Context kind;
+  };
+  struct Cpu {
+    Task* running = nullptr;  // As far as we know.
+    Task* idle = nullptr;
+    Nanos since = unknown;  // The previous switch.
+    Start start = Start::BeforeTrace;
+    bool excused = false;  // A loss explains a break in the chain of switches.
+    Wait wait;             // That came before the present slice.
+    Nanos pre_migration = unknown;
+    Nanos gap_begin = unknown;
+    const Task* waking = nullptr;  // The thread for which this CPU may be about to choose a CPU, since `waking_at`.
+    Nanos waking_at = 0;
+    std::vector<OpenInterrupt> interrupts;  // Innermost last; it has run since `interrupt_since`.
+    Nanos interrupt_since = 0;
+  };
+
+  // scheduler.cpp: switches, wake-ups and what else happens on a CPU.
+  void handle(const Event& event, const PayloadStore& payloads);
+  void handle_rare(Cpu& cpu, const Event& event, const PayloadStore& payloads);
+  void on_switch(Cpu& cpu, const Event& event);
+  void on_wake(Cpu& cpu, const Event& event);
+  void on_migrate(Cpu& cpu, const Event& event);
+  void on_interrupt(Cpu& cpu, const Event& event);
+  void on_mark(const Cpu& cpu, const Event& event, Payload payload);
+  void on_lost(Cpu& cpu, const Event& event);
+  void add_cpus(std::size_t count);
+  Task& task_on(Cpu& cpu, Tid tid) { return tid == idle_tid ? *cpu.idle : tasks_.live(tid); }
+  Task& current_task(Cpu& cpu, const Event& event);
+  static Waker waker_of(const Cpu& cpu, const Task& current, const Event& event);
+  void report_slice(Cpu& cpu, const Task& task, const TaskRef& next, const Event& event);
+  void report_interrupt(const Cpu& cpu, CpuId id);
+  void switch_out(Task& task, const Event& event);
+  void switch_in(Cpu& cpu, Task& task, const Event& event);
+  void describe_wait(const Task& task, Nanos end, Wait& wait) const;
+  Wait open_wait(const Task& task, Nanos end) const;
+  void requeue(const Task& task, CpuId to);
+  void lose_track(Task& task);
+
+  // scheduler_identity.cpp: which thread is which.
+  Task& unexpected_leaver(Cpu& cpu, const Event& event);
+  Task& child_of(const Task& parent, Tid tid);
+  void on_exec(const Event& event);
+  void on_seen(Cpu& cpu, const Event& event);
+  void on_side_record(const Event& event);
+  void end_life(Task& task) const;
+
+  template <typename T>
+  T& emit() {
+    return *std::get_if<T>(&out_->records.emplace_back(std::in_place_type<T>));
+  }
+
+  Coverage coverage_;
+  Wanted wanted_;
+  EventMerger merger_;
+  TaskTable tasks_;
+  std::vector<Cpu> cpus_;
+  Health health_;
+  RecordBatch* out_ = nullptr;
+  Nanos start_ = unknown;
+  Nanos now_ = unknown;
+  Nanos trusted_from_ = 0;  // The end of the last gap; end_of_time while one is open.
+  Nanos last_gap_end_ = 0;
+  std::size_t open_gaps_ = 0;
+  bool has_waking_ = false;
+  std::size_t settled_tasks_ = 1;
+  std::size_t closed_tasks_ = 0;
+};
+
+}  // namespace timehist

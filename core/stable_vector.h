@@ -1,0 +1,58 @@
+// A vector whose elements never move, and which never holds two copies of them while it grows.
+// One thread may append while others read the elements that they were told of.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <vector>
+
+namespace timehist {
+
+template <typename T>
+class StableVector {
+ public:
+  StableVector() = default;
+  StableVector(StableVector&&) noexcept = default;
+  StableVector& operator=(StableVector&&) noexcept = default;
+
+  T& emplace_back() {
+    const std::size_t chunk = chunk_of(size_++);
+    if (chunks_[chunk].empty()) {
+      chunks_[chunk].reserve(first_size << chunk);
+      starts_[chunk] = chunks_[chunk].data();
+    }
+    return chunks_[chunk].emplace_back();
+  }
+
+  // Makes room for `index` first, which suits tables that are kept per task.
+  T& ensure(std::size_t index) {
+    if (index >= size_) [[unlikely]]
+      grow_to(index);
+    return (*this)[index];
+  }
+
+  T& operator[](std::size_t index) { return *address_of(index); }
+  const T& operator[](std::size_t index) const { return *address_of(index); }
+  std::size_t size() const { return size_; }
+
+ private:
+  // Each chunk is twice as long as the one before.
+  static constexpr std::size_t first_size = 1024;
+  static constexpr std::size_t chunk_count = 24;
+
+  static std::size_t chunk_of(std::size_t index) { return std::bit_width(index / first_size + 1) - 1; }
+  T* address_of(std::size_t index) const {
+    const std::size_t chunk = chunk_of(index);
+    return starts_[chunk] + (index + first_size - (first_size << chunk));
+  }
+  [[gnu::noinline]] void grow_to(std::size_t index) {
+    while (index >= size_) emplace_back();
+  }
+
+  std::array<T*, chunk_count> starts_{};
+  std::array<std::vector<T>, chunk_count> chunks_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace timehist

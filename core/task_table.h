@@ -1,0 +1,92 @@
+// Every thread of a trace. Ids are given in order of first mention, so each pass over a trace gives the same ones.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include "core/record.h"
+#include "core/stable_vector.h"
+
+namespace timehist {
+
+enum class Phase : std::uint8_t {
+  Unseen,  // Only heard of.
+  Running,
+  Queued,   // Runnable since `ready`.
+  Asleep,   // `ready` is known if a wake-up overtook its switch-out.
+  Unknown,  // We lost track of it.
+  Dead,
+};
+
+struct Task {
+  TaskRef ref;
+  // The scheduler's notes on the present wait.
+  Nanos left = unknown;
+  Nanos ready = unknown;
+  Nanos moved = unknown;  // While it runs: when another CPU began to wake it. While it waits: its last migration.
+  Waker waker;
+  StackId stack = StackId::None;
+  CpuId cpu = no_cpu;  // Where it runs or is queued.
+  Prio prio = no_prio;
+  TaskState state = TaskState::Unknown;
+  Phase phase = Phase::Unseen;
+  bool has_run = false;
+  bool reused = false;  // Its tid came back with no fork seen.
+  // Its life.
+  TaskId parent = TaskId::None;  // The thread that forked it.
+  Nanos born = unknown;
+  Nanos died = unknown;
+};
+
+class TaskTable {
+ public:
+  TaskTable() { tasks_.emplace_back(); }
+
+  // The live thread with this tid, which is a new one if there is none.
+  Task& live(Tid tid) {
+    Task* task = latest(tid);
+    if (task && task->phase != Phase::Dead) [[likely]]
+      return *task;
+    Task& added = add(tid);
+    added.reused = task != nullptr;
+    return added;
+  }
+
+  // The last thread that had this tid, live or dead.
+  Task* latest(Tid tid) const {
+    const auto found = by_tid_.find(tid);
+    return found == by_tid_.end() ? nullptr : found->second;
+  }
+
+  [[gnu::noinline]] Task& add(Tid tid) {
+    Task& task = tasks_.emplace_back();
+    task.ref = {static_cast<TaskId>(tasks_.size() - 1), tid};
+    if (tid == idle_tid) {
+      task.ref.pid = idle_tid;
+    } else {
+      by_tid_[tid] = &task;
+    }
+    return task;
+  }
+
+  Task& operator[](TaskId id) { return tasks_[index_of(id)]; }
+  const Task& operator[](TaskId id) const { return tasks_[index_of(id)]; }
+
+  // One more than the highest id. TaskId::None stands for a task that does not exist.
+  std::size_t size() const { return tasks_.size(); }
+
+  template <typename Function>
+  void for_each(Function&& function) const {
+    for (std::size_t i = 1; i < tasks_.size(); ++i) function(tasks_[i]);
+  }
+
+ private:
+  // Tids often come in blocks that are a power of two apart, which would pile up if the tid were its own hash.
+  struct TidHash {
+    std::size_t operator()(Tid tid) const { return static_cast<std::uint64_t>(tid) * 0x9e3779b97f4a7c15 >> 32; }
+  };
+
+  StableVector<Task> tasks_;
+  tsl::robin_map<Tid, Task*, TidHash> by_tid_;
+};
+
+}  // namespace timehist
