@@ -1,0 +1,37 @@
+// What the user named with -i: a file, a directory, or a stream that can be read only once.
+// A stream is copied to a private temporary file only when a format or a view needs to go back.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "io/read/file.h"
+
+namespace timehist {
+
+class Input {
+ public:
+  // "-" is standard input. Throws Error if it cannot be opened or is empty.
+  explicit Input(const std::string& path);
+
+  const std::string& path() const { return path_; }
+  std::string name() const { return path_ == "-" ? "standard input" : path_; }
+  bool is_directory() const { return directory_; }  // Then the rest is about its file `data`.
+  bool can_reread() const { return file_.has_value(); }
+  std::uint64_t size() const { return file_ ? file_->size() : 0; }  // 0 if not known.
+  std::string_view head() const { return head_; }                   // Enough to tell the format.
+
+  // From the first byte. Unless can_reread(), it may be called once.
+  std::unique_ptr<ByteStream> stream();
+  // For random access; afterwards can_reread() holds.
+  const File& file();
+
+ private:
+  std::string path_;
+  bool directory_ = false;
+  std::string head_;
+  std::optional<File> file_;
+  std::unique_ptr<ByteStream> once_;  // What follows the head, if there is no file.
+};
+
+}  // namespace timehist

@@ -1,0 +1,29 @@
+#include "io/read/perf/backward_records.h"
+
+#include <utility>
+
+namespace timehist {
+
+void BackwardRecords::add(const PerfRecord& record, EventWriter& out) {
+  if (record.type >= perf::first_user_record) return;
+  const PerfDecoder::Stamp stamp = decoder_.stamp_of(record);
+  if (!stamp.backward || stamp.time == 0 || !stamp.cpu) return decoder_.decode(record, out);
+  kept_[*stamp.cpu].push_back(
+      {record.type, static_cast<std::uint32_t>(record.bytes.size()), bytes_.size(), stamp.time});
+  bytes_ += record.bytes;
+}
+
+void BackwardRecords::end_dump(EventWriter& out) {
+  for (const auto& [cpu, records] : std::exchange(kept_, {})) {
+    std::uint64_t& newest = newest_[cpu];
+    if (records.back().time > newest) out.lost(cpu, records.back().time, 0);
+    for (auto record = records.rbegin(); record != records.rend(); ++record) {
+      if (record->time > newest)
+        decoder_.decode({record->type, std::string_view(bytes_).substr(record->offset, record->size)}, out);
+    }
+    newest = std::max(newest, records.front().time);
+  }
+  bytes_.clear();
+}
+
+}  // namespace timehist

@@ -1,0 +1,131 @@
+#include "io/read/perf/perf_decoder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/read/cursor.h"
+
+namespace timehist {
+
+PerfDecoder::PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptions& options, TraceInfo& info)
+    : order_(header.order), trace_(trace), info_(info) {
+  channels_.reserve(header.attrs.size());
+  for (const PerfAttr& attr : header.attrs) add_channel(attr, options);
+  if (!switch_attr_) throw Error("it has no sched_switch events; record with 'timehist record' or 'perf sched record'");
+  info.has_stacks = switch_attr_->has(PERF_SAMPLE_CALLCHAIN);
+  wants_stacks_ = options.stacks && info.has_stacks;
+  by_id_[0] = &channels_.front();
+  if (channels_.size() == 1) return;
+  id_at_ = channels_.front().attr.id_at;
+  if (id_at_ == 0) throw Error("its samples do not say which event they belong to; record it again");
+}
+
+void PerfDecoder::add_channel(const PerfAttr& attr, const ReadOptions& options) {
+  const bool repeated = std::any_of(channels_.begin(), channels_.end(), [&attr](const Channel& other) {
+    return other.attr.is_tracepoint() && attr.is_tracepoint() && other.attr.config == attr.config;
+  });
+  Channel& channel = channels_.emplace_back(Channel{attr});
+  for (const std::uint64_t id : attr.ids) by_id_[id] = &channel;
+  if (repeated) return;  // It gives each sample a second time.
+
+  const EventFormat* format = attr.is_tracepoint() ? info_.formats.find(attr.config) : nullptr;
+  const bool complete = attr.has(PERF_SAMPLE_RAW) && attr.time_at != 0 && attr.cpu_at != 0;
+  if (format && complete) {
+    channel.type = &channel.tracepoint.emplace(*format, options, trace_.names, info_).type();
+    if (channel.tracepoint->is(EventKind::Switch)) switch_attr_ = &channel.attr;
+    return;
+  }
+  if (format && format->name == "sched_switch") {
+    throw Error(
+        "its sched_switch samples lack the time, the CPU or the tracepoint's fields; record with 'perf sched record'");
+  }
+  channel.type = &info_.types.emplace_back();
+  channel.type->name = format ? format->name : attr.name();
+}
+
+void PerfDecoder::throw_bad_sample() { throw Error("a sample is too short or belongs to no recorded event"); }
+
+void PerfDecoder::count_other(const Channel& channel, std::string_view sample, EventWriter& out) {
+  if (!channel.type) return;
+  ++channel.type->count;
+  const PerfAttr& attr = channel.attr;
+  if (attr.time_at == 0 || attr.cpu_at == 0) return;
+  const std::uint64_t time = order_.u64(sample.data() + attr.time_at);
+  out.saw(order_.u32(sample.data() + attr.cpu_at), time, no_tid);
+  last_.time = static_cast<Nanos>(time);
+}
+
+void PerfDecoder::decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& out) {
+  if (tracepoint_tid == idle_tid || sample_tid == no_tid) return;
+  ids_ = sample_tid == tracepoint_tid ? Ids::Global : Ids::Local;
+  for (const SideRecord& side : std::exchange(held_, {})) add_side_record(side, out);
+}
+
+StackId PerfDecoder::intern_stack(std::string_view chain) {
+  frames_.resize(chain.size() / 8);
+  for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i] = order_.u64(chain.data() + 8 * i);
+  return trace_.stacks.intern(frames_);
+}
+
+bool PerfDecoder::fits(std::string_view sample, bool& is_switch) const {
+  const Channel* channel = channel_of(sample);
+  is_switch = channel && &channel->attr == switch_attr_;
+  return !channel || !channel->tracepoint || channel->tracepoint->fits(channel->attr.tail(sample, order_).raw);
+}
+
+PerfDecoder::Stamp PerfDecoder::stamp_of(const PerfRecord& record) const {
+  const std::string_view bytes = record.bytes;
+  const bool sample = record.type == PERF_RECORD_SAMPLE;
+  const char* const end = bytes.data() + bytes.size();
+  const std::uint32_t id_back = channels_.front().attr.id_back;
+  const Channel* channel = sample                                    ? channel_of(bytes)
+                           : id_back != 0 && id_back <= bytes.size() ? channel_with(order_.u64(end - id_back))
+                                                                     : nullptr;
+  const PerfAttr& attr = (channel ? *channel : channels_.front()).attr;
+  Stamp stamp{.backward = attr.backward};
+  if (bytes.size() < (sample ? attr.fixed_size : attr.trailer_size)) return stamp;
+  if (sample ? attr.time_at : attr.time_back)
+    stamp.time = order_.u64(sample ? bytes.data() + attr.time_at : end - attr.time_back);
+  if (sample ? attr.cpu_at : attr.cpu_back)
+    stamp.cpu = order_.u32(sample ? bytes.data() + attr.cpu_at : end - attr.cpu_back);
+  return stamp;
+}
+
+void PerfDecoder::decode_side_record(const PerfRecord& record, EventWriter& out) {
+  const std::size_t least_size = record.type == PERF_RECORD_FORK ? 32 : record.type == PERF_RECORD_LOST ? 24 : 16;
+  if (record.type != PERF_RECORD_FORK && record.type != PERF_RECORD_LOST && record.type != PERF_RECORD_COMM) return;
+  if (record.bytes.size() < least_size) throw Error("a record is too short for its type");
+  Cursor body(record.bytes.substr(perf::record_header_size), order_, "a record");
+  const Stamp stamp = stamp_of(record);
+  if (record.type == PERF_RECORD_LOST) {
+    body.skip(8);
+    out.lost(stamp.cpu.value_or(last_.cpu), stamp.time != 0 ? stamp.time : last_.time, body.u64());
+    return;
+  }
+  SideRecord side{stamp.time};
+  side.event.current_pid = static_cast<Tid>(body.u32());
+  if (record.type == PERF_RECORD_COMM) {
+    side.event.kind = EventKind::Named;
+    side.event.tid = static_cast<Tid>(body.u32());
+    side.event.name = trace_.names.intern(until_nul(body.rest()).substr(0, max_comm_length));
+  } else {
+    body.skip(4);
+    side.event.tid = static_cast<Tid>(body.u32());
+    side.event.current = static_cast<Tid>(body.u32());
+    if (side.time == 0) side.time = body.u64();
+    const bool existing = side.time == 0 || (order_.u16(record.bytes.data() + 4) & perf::misc_existing_task) != 0;
+    side.event.kind = existing ? EventKind::Existed : EventKind::Created;
+  }
+  add_side_record(side, out);
+}
+
+void PerfDecoder::add_side_record(const SideRecord& side, EventWriter& out) {
+  if (ids_ == Ids::Undecided) held_.push_back(side);
+  if (ids_ != Ids::Global) return;
+  Event& event = out.add_side_record(side.event.kind, side.time);
+  const Nanos time = event.time;
+  event = side.event;
+  event.time = time;
+}
+
+}  // namespace timehist

@@ -1,0 +1,115 @@
+// Turns the kernel's records in a perf.data into events.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include "io/read/perf/perf_header.h"
+#include "io/read/tracepoint/tracepoint_decoder.h"
+
+namespace timehist {
+
+class PerfDecoder {
+ public:
+  // Throws Error if the recording has no usable sched_switch.
+  PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptions& options, TraceInfo& info);
+
+  const PerfAttr& switch_attr() const { return *switch_attr_; }
+
+  void decode(const PerfRecord& record, EventWriter& out) {
+    if (record.type == PERF_RECORD_SAMPLE) [[likely]] {
+      decode_sample(record.bytes, out);
+    } else {
+      decode_side_record(record, out);
+    }
+  }
+
+  // Whether the sample makes sense under the formats, which came from elsewhere. Sets `is_switch`.
+  bool fits(std::string_view sample, bool& is_switch) const;
+
+  // When and where a kernel record was made, as far as it says.
+  struct Stamp {
+    std::uint64_t time = 0;
+    std::optional<std::uint32_t> cpu;
+    bool backward = false;
+  };
+  Stamp stamp_of(const PerfRecord& record) const;
+
+  Nanos last_sample_time() const { return last_.time; }
+  void forget_last_sample() { last_ = {}; }
+
+ private:
+  struct Channel {
+    PerfAttr attr;
+    std::optional<TracepointDecoder> tracepoint;
+    EventType* type = nullptr;  // Null for an event that is listed a second time.
+  };
+  // Inside a pid namespace, the ids in samples and side records are not those in the tracepoints.
+  enum class Ids { Undecided, Global, Local };
+  struct SideRecord {
+    std::uint64_t time;
+    Event event;
+  };
+
+  const Channel* channel_with(std::uint64_t id) const {
+    const auto found = by_id_.find(id);
+    return found != by_id_.end() ? found->second : nullptr;
+  }
+  const Channel* channel_of(std::string_view sample) const {
+    if (id_at_ == 0) return &channels_.front();
+    return sample.size() >= id_at_ + 8 ? channel_with(order_.u64(sample.data() + id_at_)) : nullptr;
+  }
+
+  void decode_sample(std::string_view sample, EventWriter& out) {
+    const Channel* channel = channel_of(sample);
+    if (!channel || sample.size() < channel->attr.fixed_size) [[unlikely]]
+      throw_bad_sample();
+    if (!channel->tracepoint) [[unlikely]]
+      return count_other(*channel, sample, out);
+    const PerfAttr& attr = channel->attr;
+    const TracepointDecoder& tracepoint = *channel->tracepoint;
+    const PerfAttr::Tail tail = attr.tail(sample, order_);
+    if (tail.raw.size() < TracepointDecoder::common_size) [[unlikely]]
+      throw_bad_sample();
+    const std::uint64_t time = order_.u64(sample.data() + attr.time_at);
+    const std::uint32_t cpu = order_.u32(sample.data() + attr.cpu_at);
+    const Tid current = tracepoint.current(tail.raw);
+    out.saw(cpu, time, current);
+    ++channel->type->count;
+    last_ = {static_cast<Nanos>(time), static_cast<CpuId>(cpu)};
+    if (!tracepoint.gives_events()) return;
+
+    Origin origin = last_;
+    if (attr.pid_at != 0) {
+      const Tid tid = order_.s32(sample.data() + attr.pid_at + 4);
+      if (ids_ == Ids::Undecided) [[unlikely]]
+        decide_ids(tid, current, out);
+      if (ids_ == Ids::Global && tid == current) origin.pid = order_.s32(sample.data() + attr.pid_at);
+    }
+    if (wants_stacks_ && tracepoint.is(EventKind::Switch)) [[unlikely]]
+      origin.stack = intern_stack(tail.chain);
+    tracepoint.decode(tail.raw, origin, out);
+  }
+
+  void add_channel(const PerfAttr& attr, const ReadOptions& options);
+  void count_other(const Channel& channel, std::string_view sample, EventWriter& out);
+  void decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& out);
+  StackId intern_stack(std::string_view chain);
+  void decode_side_record(const PerfRecord& record, EventWriter& out);
+  void add_side_record(const SideRecord& side, EventWriter& out);
+  [[noreturn]] static void throw_bad_sample();
+
+  ByteOrder order_;
+  Trace& trace_;
+  TraceInfo& info_;
+  bool wants_stacks_ = false;
+  std::vector<Channel> channels_;
+  tsl::robin_map<std::uint64_t, const Channel*> by_id_;
+  std::uint32_t id_at_ = 0;  // 0 if there is one event only.
+  const PerfAttr* switch_attr_ = nullptr;
+  Ids ids_ = Ids::Undecided;
+  std::vector<SideRecord> held_;  // Until the ids are decided.
+  Origin last_;
+  std::vector<std::uint64_t> frames_;
+};
+
+}  // namespace timehist

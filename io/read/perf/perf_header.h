@@ -1,0 +1,47 @@
+// What a perf.data says about itself: in file form by its header and feature sections, in pipe form by records.
+#pragma once
+
+#include "io/read/perf/perf_attr.h"
+#include "io/read/perf/perf_records.h"
+#include "io/read/source.h"
+
+namespace timehist {
+
+class PerfHeader {
+ public:
+  PerfHeader(ByteOrder byte_order, TraceInfo& info) : order(byte_order), info_(info) {}
+
+  void read_file(const File& file);
+  // Takes what a start-up record tells, and returns whether it was one.
+  bool read_record(const PerfRecord& record);
+  // Sets info.coverage from the events with these attrs' ids. Call it after the start-up records.
+  void settle_coverage(const PerfAttr& switches);
+
+  ByteOrder order;
+  std::vector<PerfAttr> attrs;
+  std::uint64_t data_offset = 0;
+  std::uint64_t data_size = 0;
+  bool unfinished = false;  // The recorder never wrote the size of the data.
+  bool compressed = false;
+  bool in_directory = false;
+  bool per_cpu_buffers = false;  // Each recorded CPU's records are in time order, and we know which those CPUs are.
+
+ private:
+  struct Placement {
+    std::int64_t cpu;
+    std::int64_t tid;
+  };
+
+  void read_features(const File& file, std::string_view feature_map);
+  void read_feature(std::uint64_t feature, std::string_view body);
+  void find_early_formats(const File& file);
+  void read_cpu_map(std::string_view body);
+
+  TraceInfo& info_;
+  std::size_t online_cpus_ = 0;
+  std::map<std::uint64_t, Placement> placements_;  // By id.
+  std::vector<std::int64_t> mapped_cpus_;          // From older perf versions, which list no placements.
+  bool mapped_tasks_ = false;
+};
+
+}  // namespace timehist

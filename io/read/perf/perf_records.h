@@ -1,0 +1,69 @@
+// Splits a stream of perf records, and unpacks the compressed ones in place.
+#pragma once
+
+#include <memory>
+
+#include "io/read/byte_order.h"
+#include "io/read/byte_stream.h"
+#include "io/read/perf/perf_abi.h"
+
+namespace timehist {
+
+// The views last until the next record is taken.
+struct PerfRecord {
+  std::uint32_t type = 0;
+  std::string_view bytes;       // With the header.
+  std::string_view attachment;  // What follows a TRACING_DATA record, outside its size.
+};
+
+class PerfRecords {
+ public:
+  enum class Status { Record, Waiting, End };
+
+  // `offset` is where the stream starts in its file, for messages.
+  PerfRecords(std::unique_ptr<ByteStream> stream, std::uint64_t offset, ByteOrder order,
+              std::size_t buffer_size = InputBuffer::default_capacity);
+  ~PerfRecords();
+
+  // Says Waiting once before it waits for a live writer. Throws CutShort or Error, which do not say where.
+  Status next(PerfRecord& record) {
+    return peek(*current_, record) && record.type < perf::first_user_record ? take(*current_, record)
+                                                                            : next_slowly(record);
+  }
+
+  // Makes next() give the last record again.
+  void put_back(const PerfRecord& record) { current_->unconsume(record.bytes.size()); }
+  void skip(std::size_t count) { outer_.skip(count); }
+  std::uint64_t position() const { return offset_ + outer_.position(); }
+
+ private:
+  class Unpacker;
+
+  // Whether the buffer starts with a whole record.
+  bool peek(const InputBuffer& buffer, PerfRecord& record) const {
+    const std::string_view data = buffer.data();
+    if (data.size() < perf::record_header_size) return false;
+    const std::size_t size = order_.u16(data.data() + 6);
+    record.type = order_.u32(data.data());
+    record.bytes = {data.data(), size};
+    return size <= data.size() && size >= perf::record_header_size;
+  }
+  static Status take(InputBuffer& buffer, const PerfRecord& record) {
+    buffer.consume(record.bytes.size());
+    return Status::Record;
+  }
+  Status next_slowly(PerfRecord& record);
+  void start_unpacking(const PerfRecord& record);
+  void take_attachment(PerfRecord& record);
+
+  ByteOrder order_;
+  std::uint64_t offset_;
+  std::size_t buffer_size_;
+  InputBuffer outer_;
+  std::unique_ptr<InputBuffer> inner_;  // What the compressed records hold.
+  Unpacker* unpacker_ = nullptr;        // The stream of `inner_`.
+  InputBuffer* current_ = &outer_;
+  bool said_waiting_ = false;
+};
+
+}  // namespace timehist

@@ -1,0 +1,76 @@
+// One pass over a trace in one format. A Source turns bytes into events and says what it learns about the recording.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/coverage.h"
+#include "core/event_writer.h"
+#include "core/name_list.h"
+#include "core/name_table.h"
+#include "core/stack_table.h"
+#include "io/read/input.h"
+#include "io/read/tracepoint/event_formats.h"
+
+namespace timehist {
+
+// What lasts from one pass to the next.
+struct Trace {
+  explicit Trace(const std::string& path) : input(path) {}
+
+  Input input;
+  std::string formats_from;  // Where to find the event formats if the recording has lost its own.
+  NameTable names;
+  StackTable stacks;
+};
+
+// What a pass needs beyond the scheduler's events. The rest costs only the skip.
+struct ReadOptions {
+  bool interrupts = false;
+  bool stacks = false;
+  NameList marks;  // Events to pass on as Marks, by `system:name` or `name`.
+};
+
+// A kind of event that the recording has, or was set up to have.
+struct EventType {
+  std::string system;  // Empty if the trace does not say.
+  std::string name;
+  const EventFormat* format = nullptr;  // Into TraceInfo::formats. Null means that payloads are text.
+  std::uint64_t count = 0;
+
+  std::string full_name() const { return system.empty() ? name : system + ":" + name; }
+  bool matches(const NameList& patterns) const { return patterns.matches(full_name()) || patterns.matches(name); }
+};
+
+// While a pass runs, other threads may look only at `formats`, and at the names and formats of types they were told of.
+struct TraceInfo {
+  std::string format;  // For people, as in "perf.data, pipe form, zstd".
+  std::string kernel;  // These three are empty if the trace does not say.
+  std::string arch;
+  std::string clock;
+  Coverage coverage;
+  bool has_stacks = false;
+  EventFormats formats;
+  StableVector<EventType> types;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_total = 0;   // 0 if not known.
+  std::vector<std::string> notes;  // For stderr, each a line that names the cause and any remedy.
+  std::string cut;                 // If the recording ends too soon: where, as in "in a record at byte 4096".
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Adds events until out.full(), or until a live input has nothing more for now. Returns false at the end.
+  // Throws CutShort if the data stops in mid-record, and Error if it is corrupt; the message says where, and the
+  // events before it are kept.
+  virtual bool read(EventWriter& out) = 0;
+};
+
+// Tells the format by content. Throws Error, without the input's name, if the trace cannot be used.
+std::unique_ptr<Source> open_source(Trace& trace, const ReadOptions& options, TraceInfo& info);
+
+}  // namespace timehist

@@ -1,0 +1,49 @@
+// The format texts that describe a kernel's tracepoints. A trace may hold thousands, so each is parsed only on demand.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/read/byte_order.h"
+
+namespace timehist {
+
+struct FieldLayout {
+  enum class Place { Inline, DataLoc, RelLoc };  // The last two hold the offset and length of the value.
+
+  std::string name;
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+  Place place = Place::Inline;
+  bool is_signed = false;
+  bool is_array = false;
+  bool is_string = false;
+};
+
+struct EventFormat {
+  std::uint32_t id = 0;
+  std::string system;
+  std::string name;
+  std::string text;
+
+  // The common fields and then the event's own. Throws Error if the text is damaged. Not thread-safe.
+  std::vector<FieldLayout> fields() const;
+  std::string_view print_format() const;
+};
+
+struct EventFormats {
+  ByteOrder order;
+  std::uint32_t long_size = 8;
+  std::uint32_t page_size = 4096;
+  std::string header_page;
+  std::map<std::uint32_t, EventFormat> by_id;
+
+  // Ignores a text that lacks a name or an id.
+  void add(std::string system, std::string text);
+  const EventFormat* find(std::uint64_t id) const;
+};
+
+}  // namespace timehist

@@ -1,0 +1,159 @@
+// The rows as CSV and as JSON Lines. One list of fields serves both, and the CSV header too.
+#include "io/write/digits.h"
+#include "io/write/row_printer.h"
+
+namespace timehist {
+namespace {
+
+using namespace digits;
+
+// Any kind of row, in the fields that all share.
+struct FieldRow {
+  std::string_view event;
+  Nanos time = 0;
+  CpuId cpu = 0;
+  Prio prio = no_prio;
+  const TaskRef* task = nullptr;
+  const Slice* slice = nullptr;
+  const Waker* waker = nullptr;
+  const Migration* migration = nullptr;
+};
+
+FieldRow row_of(const Slice& slice) {
+  return {"switch", slice.end, slice.cpu, slice.prio, &slice.task, &slice, &slice.waker};
+}
+FieldRow row_of(const Wakeup& wakeup) {
+  return {"wakeup", wakeup.time, wakeup.waker.cpu, wakeup.prio, &wakeup.task, nullptr, &wakeup.waker};
+}
+FieldRow row_of(const Migration& move) {
+  return {"migration", move.time, move.cpu, move.prio, &move.task, nullptr, nullptr, &move};
+}
+template <typename Other>
+FieldRow row_of(const Other& /*record*/) {
+  return {};
+}
+
+enum class Syntax { CsvHeader, Csv, Json };
+
+// Writes one row's fields. Each ends in a comma, and end() takes the last one back.
+template <Syntax Kind>
+class FieldWriter {
+ public:
+  FieldWriter(char* at, EscapedNames& names) : at_(json ? put(at, "{") : at), names_(names) {}
+
+  void number(std::string_view key, std::int64_t value, bool present) {
+    field(key, present, [&] { return put_signed(at_, value); });
+  }
+  void if_known(std::string_view key, std::int64_t value) {
+    field(key, value >= 0, [&] { return put_number(at_, value); });
+  }
+  void name(std::string_view key, const TaskRef* task) {
+    field(key, task, [&] { return names_[task->name].put(at_); });
+  }
+  // One of our own words, which needs no escaping. Empty is unknown.
+  void word(std::string_view key, std::string_view text) {
+    field(key, !text.empty(), [&] {
+      char* at = json ? put(at_, "\"") : at_;
+      for (const char c : text) *at++ = c;
+      return json ? put(at, "\"") : at;
+    });
+  }
+  char* end() { return put(at_ - 1, json ? "}\n" : "\n"); }
+
+ private:
+  static constexpr bool json = Kind == Syntax::Json;
+
+  template <typename PutValue>
+  void field(std::string_view key, bool present, PutValue&& put_value) {
+    if constexpr (Kind == Syntax::CsvHeader) {
+      at_ = put(at_, key);
+    } else {
+      if (json) at_ = put(put(put(at_, "\""), key), "\":");
+      at_ = present ? put_value() : json ? put(at_, "null") : at_;
+    }
+    *at_++ = ',';
+  }
+
+  char* at_;
+  EscapedNames& names_;
+};
+
+std::string_view state_word(const Slice* slice) {
+  if (!slice || slice->state == TaskState::Unknown) return {};
+  return slice->state == TaskState::Preempted ? "R+"
+                                              : std::string_view(reinterpret_cast<const char*>(&slice->state), 1);
+}
+
+std::string_view cause_word(const Waker* waker) {
+  static constexpr std::array<std::string_view, 5> words{"", "task", "softirq", "irq", ""};
+  return waker ? words[index_of(waker->cause)] : "";
+}
+
+template <Syntax Kind>
+char* put_fields(char* at, const FieldRow& row, const RowLayout& layout, EscapedNames& names) {
+  FieldWriter<Kind> out(at, names);
+  const Slice* slice = row.slice;
+  const TaskRef* sender = row.waker && row.waker->may_be_task() ? &row.waker->task : nullptr;
+  out.if_known("time_ns", row.time);
+  out.if_known("cpu", row.cpu);
+  out.if_known("tid", row.task->tid);
+  out.if_known("pid", row.task->pid);
+  out.name("comm", row.task);
+  out.number("prio", row.prio, row.prio != no_prio);
+  out.word("state", state_word(slice));
+  out.if_known("wait_ns", slice ? slice->wait : unknown);
+  out.if_known("delay_ns", slice ? slice->delay : unknown);
+  out.if_known("run_ns", slice ? slice->run() : unknown);
+  out.if_known("next_tid", slice ? slice->next.tid : no_tid);
+  out.name("next_comm", slice ? &slice->next : nullptr);
+  out.if_known("waker_tid", sender ? sender->tid : no_tid);
+  out.name("waker_comm", sender);
+  out.word("woken_by", cause_word(row.waker));
+  if (layout.pre_migration) out.if_known("pre_migration_ns", slice ? slice->pre_migration : unknown);
+  if (layout.kinds.wakeups || layout.kinds.migrations) out.word("event", row.event);
+  if (layout.kinds.migrations) {
+    out.if_known("from_cpu", row.migration ? row.migration->from : -1);
+    out.if_known("to_cpu", row.migration ? row.migration->to : -1);
+  }
+  return out.end();
+}
+
+template <Syntax Kind>
+class FieldRows : public RowPrinter {
+ public:
+  FieldRows(const RowLayout& layout, const NameTable& names)
+      : layout_(layout), names_(names, Kind == Syntax::Json ? json_string : csv_field) {}
+
+  std::string header() const override {
+    if (Kind == Syntax::Json) return {};
+    std::array<char, longest_row> text{};
+    const TaskRef nobody;
+    return {text.data(), put_fields<Syntax::CsvHeader>(text.data(), {.task = &nobody}, layout_, names_)};
+  }
+
+  [[gnu::flatten]] void print(std::span<const Record* const> rows, const RecordBatch& /*batch*/,
+                              RowBuffer& buffer) override {
+    char* at = buffer.start();
+    const auto put_row = [&](const auto& record) {
+      if (const FieldRow row = row_of(record); row.task)
+        at = put_fields<Kind>(buffer.reserve(at, longest_row), row, layout_, names_);
+    };
+    for (const Record* record : rows) std::visit(put_row, *record);
+    buffer.end_at(at);
+  }
+
+ private:
+  static constexpr std::size_t longest_row = 2048;
+
+  RowLayout layout_;
+  mutable EscapedNames names_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowPrinter> make_field_rows(const RowLayout& layout, const NameTable& names) {
+  if (layout.format == Format::Json) return std::make_unique<FieldRows<Syntax::Json>>(layout, names);
+  return std::make_unique<FieldRows<Syntax::Csv>>(layout, names);
+}
+
+}  // namespace timehist

@@ -1,0 +1,162 @@
+#include "io/write/summary_printer.h"
+
+#include <algorithm>
+
+#include "io/write/name_forms.h"
+#include "io/write/table_printer.h"
+#include "io/write/units.h"
+
+namespace timehist {
+namespace {
+
+constexpr std::size_t summary_name_width = 30;
+
+std::string milliseconds_or_dash(Nanos duration) { return known(duration) ? millisecond_text(duration) : "-"; }
+std::string time_or_dash(Nanos time) { return known(time) ? time_text(time) : "-"; }
+
+void print_heading(SummaryKind kind, Output& out) {
+  const bool waits = kind == SummaryKind::Wait;
+  const char* title = waits ? "Wait-time summary" : kind == SummaryKind::Run ? "Runtime summary" : "Idle-time summary";
+  const char* columns = waits ? " sched-in     run-time      sleep      iowait     preempt       delay"
+                        : kind == SummaryKind::Run ? " sched-in     run-time    min-run     avg-run     max-run"
+                                                   : "sched-out    idle-time   min-idle    avg-idle    max-idle";
+  out.print("\n{}\n{:>30}  parent  {}{}\n", out.styled(style::bold, title), "comm", columns,
+            waits ? "" : "  stddev  migrations           min-at           max-at");
+  out.print("{:>49}       (msec)     (msec)      (msec)      (msec)       {}\n", "(count)", waits ? "(msec)" : "%");
+  out.print("{}\n", std::string(waits ? 117 : 151, '-'));
+}
+
+void print_thread(const ThreadSummary& thread, SummaryKind kind, const NameTable& names, Output& out) {
+  out.print("{}   {:>5}  {:>9} {:>12} ", pad_left(task_label(thread.task, names), summary_name_width), thread.parent,
+            thread.switches, millisecond_text(thread.time));
+  if (kind == SummaryKind::Wait) {
+    out.print("{:>10}  {:>10}  {:>10}  {:>10}{}\n", millisecond_text(thread.sleep), millisecond_text(thread.blocked),
+              millisecond_text(thread.preempted), milliseconds_or_dash(thread.delay),
+              known(thread.still_waiting) ? '+' : ' ');
+    return;
+  }
+  const DeltaStats& whole = thread.whole;
+  out.print("{:>10}  {:>10}  {:>10}   {:>5}   {:>5}     {:>16} {:>16}\n", milliseconds_or_dash(whole.min()),
+            milliseconds_or_dash(whole.mean()), milliseconds_or_dash(whole.max()),
+            whole.count() > 0 ? fmt::format("{:.2f}", whole.relative_error()) : "-", thread.migrations,
+            time_or_dash(whole.min_at()), time_or_dash(whole.max_at()));
+}
+
+void print_still_waiting(const Summary& summary, const NameTable& names, Output& out) {
+  std::vector<const ThreadSummary*> waiting;
+  std::copy_if(summary.threads().begin(), summary.threads().end(), std::back_inserter(waiting),
+               [](const ThreadSummary* thread) { return known(thread->still_waiting); });
+  if (waiting.empty()) return;
+  std::stable_sort(waiting.begin(), waiting.end(),
+                   [](const auto* a, const auto* b) { return a->still_waiting > b->still_waiting; });
+  out.write("\nStill waiting for a CPU when the trace ended:\n");
+  for (const ThreadSummary* thread : waiting) {
+    out.print("{}   at least {:>10}  msec\n", pad_left(task_label(thread->task, names), summary_name_width),
+              millisecond_text(thread->still_waiting));
+  }
+}
+
+void print_idle(const Summary& summary, Output& out) {
+  const auto share = [&summary](Nanos part) {
+    const double percent =
+        summary.span() > 0 ? 100 * static_cast<double>(part) / static_cast<double>(summary.span()) : 0;
+    return fmt::format("{:>10}  msec  ({:6.2f}%)", millisecond_text(part), percent);
+  };
+  out.write("\nIdle stats:\n");
+  for (std::size_t id = 0; id < summary.cpus().size(); ++id) {
+    const CpuTime& cpu = summary.cpus()[id];
+    if (!cpu.recorded) {
+      out.print("    CPU {:2} was not recorded\n", id);
+    } else if (cpu.unknown_time > 0 && cpu.unknown_time == summary.span()) {
+      out.print("    CPU {:2} unknown for {}\n", id, share(cpu.unknown_time));
+    } else {
+      out.print("    CPU {:2} idle for {}{}\n", id, share(cpu.idle),
+                cpu.unknown_time > 0 ? ", unknown for " + share(cpu.unknown_time) : "");
+    }
+  }
+}
+
+void print_totals(const Summary& summary, Output& out) {
+  Nanos total = 0;
+  for (const ThreadSummary* thread : summary.threads()) total += thread->time;
+  out.print("\n    Total number of unique tasks: {}\n", summary.threads().size());
+  out.print("Total number of context switches: {}\n", summary.switches());
+  out.print("           Total run time (msec): {:>6} \n", millisecond_text(total));
+  out.print(
+      "    Total scheduling time (msec): {:>6}  (x {})\n", millisecond_text(summary.span()),
+      std::count_if(summary.cpus().begin(), summary.cpus().end(), [](const CpuTime& cpu) { return cpu.recorded; }));
+}
+
+// The threads, and then each recorded CPU's idle task.
+void print_summary_table(const Summary& summary, const NameTable& names, Format format, Output& out) {
+  std::vector<std::size_t> cpus;
+  for (std::size_t id = 0; id < summary.cpus().size(); ++id) {
+    if (summary.cpus()[id].recorded) cpus.push_back(id);
+  }
+  const auto& threads = summary.threads();
+  Table table{"summary", threads.size() + cpus.size()};
+  const auto add = [&](std::string key, auto of_thread, auto of_cpu) {
+    table.add(std::move(key), "", Unit::Count, [&, of_thread, of_cpu](std::size_t row) -> Cell {
+      return row < threads.size() ? Cell(of_thread(*threads[row])) : Cell(of_cpu(cpus[row - threads.size()]));
+    });
+  };
+  const auto nothing = [](const auto&) { return Cell(); };
+  const auto add_known = [&](std::string key, auto value) {
+    add(
+        std::move(key), [value](const ThreadSummary& thread) { return if_known(std::invoke(value, thread)); }, nothing);
+  };
+  const auto of_cpu = [&summary](Nanos CpuTime::*part) {
+    return [&summary, part](std::size_t id) { return summary.cpus()[id].*part; };
+  };
+
+  const std::string what = summary.kind() == SummaryKind::Idle ? "idle" : "run";
+  add_task_columns(table, names, [&](std::size_t row) {
+    return row < threads.size() ? threads[row]->task : TaskRef{{}, idle_tid, idle_tid};
+  });
+  add_known("parent", &ThreadSummary::parent);
+  add_known("switches", &ThreadSummary::switches);
+  add(what + "_ns", std::mem_fn(&ThreadSummary::time), of_cpu(&CpuTime::idle));
+  if (summary.kind() == SummaryKind::Wait) {
+    add_known("sleep_ns", &ThreadSummary::sleep);
+    add_known("iowait_ns", &ThreadSummary::blocked);
+    add_known("preempt_ns", &ThreadSummary::preempted);
+    add_known("delay_ns", &ThreadSummary::delay);
+  } else {
+    for (const auto& [key, figure] : {std::pair{"min_ns", &DeltaStats::min},
+                                      {"min_at_ns", &DeltaStats::min_at},
+                                      {"mean_ns", &DeltaStats::mean},
+                                      {"max_ns", &DeltaStats::max},
+                                      {"max_at_ns", &DeltaStats::max_at}}) {
+      add_known(key, [get = figure](const ThreadSummary& thread) { return (thread.whole.*get)(); });
+    }
+    add(
+        "stddev_percent",
+        [](const ThreadSummary& thread) {
+          return thread.whole.count() > 0 ? Cell(thread.whole.relative_error()) : Cell();
+        },
+        nothing);
+  }
+  add_known("migrations", &ThreadSummary::migrations);
+  add_known("still_waiting_ns", &ThreadSummary::still_waiting);
+  add("cpu", nothing, [](std::size_t id) { return static_cast<std::int64_t>(id); });
+  add("busy_ns", nothing, of_cpu(&CpuTime::busy));
+  add("unknown_ns", nothing, of_cpu(&CpuTime::unknown_time));
+  add("span_ns", nothing, [&summary](std::size_t) { return summary.span(); });
+  print_table(table, format, out);
+}
+
+}  // namespace
+
+void print_summary(const Summary& summary, const NameTable& names, Format format, Output& out,
+                   const std::function<void()>& before_totals) {
+  if (format != Format::Text) return print_summary_table(summary, names, format, out);
+  print_heading(summary.kind(), out);
+  for (const ThreadSummary* thread : summary.threads()) print_thread(*thread, summary.kind(), names, out);
+  if (summary.threads().empty()) out.write("<no tasks>\n");
+  print_idle(summary, out);
+  if (before_totals) before_totals();
+  print_totals(summary, out);
+  print_still_waiting(summary, names, out);
+}
+
+}  // namespace timehist

@@ -1,0 +1,137 @@
+#include "io/write/table_printer.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "io/write/digits.h"
+#include "io/write/name_forms.h"
+#include "io/write/units.h"
+
+namespace timehist {
+namespace {
+
+std::vector<const Column*> columns_with(const Table& table, std::string Column::*label) {
+  std::vector<const Column*> columns;
+  for (const Column& column : table.columns) {
+    if (!(column.*label).empty()) columns.push_back(&column);
+  }
+  return columns;
+}
+
+void append_data(const Cell& cell, Format format, std::string& line) {
+  if (const auto* integer = std::get_if<std::int64_t>(&cell)) {
+    std::array<char, 32> text;
+    line.append(text.data(), digits::put_signed(text.data(), *integer) - text.data());
+  } else if (const auto* real = std::get_if<double>(&cell); real && std::isfinite(*real)) {
+    line += fmt::format("{:.3f}", *real);
+  } else if (const auto* text = std::get_if<std::string>(&cell)) {
+    line += format == Format::Json ? json_string(*text) : csv_field(*text);
+  } else if (format == Format::Json) {
+    line += "null";
+  }
+}
+
+void print_csv(const Table& table, Output& out) {
+  const std::vector<const Column*> columns = columns_with(table, &Column::key);
+  std::string line;
+  for (const Column* column : columns) line += csv_field(column->key) + (column == columns.back() ? '\n' : ',');
+  out.write(line);
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    line.clear();
+    for (const Column* column : columns) {
+      append_data(column->cell(row), Format::Csv, line);
+      line += column == columns.back() ? '\n' : ',';
+    }
+    out.write(line);
+  }
+}
+
+void print_json_rows(const Table& table, Output& out) {
+  const std::vector<const Column*> columns = columns_with(table, &Column::key);
+  std::vector<std::string> keys;
+  for (const Column* column : columns) keys.push_back((keys.empty() ? '{' : ',') + json_string(column->key) + ':');
+  std::string object;
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    object.assign(row == 0 ? 0 : 1, ',');
+    for (std::size_t i = 0; i < columns.size(); ++i)
+      append_data(columns[i]->cell(row), Format::Json, object += keys[i]);
+    out.write(object += '}');
+  }
+}
+
+void print_text(const Table& table, Output& out) {
+  const std::vector<const Column*> columns = columns_with(table, &Column::title);
+  // Widths come from the first rows alone, so that a huge table is not computed twice. It is sorted, so they are wide.
+  constexpr std::size_t measured_rows = 2000;
+  std::vector<std::size_t> widths;
+  for (const Column* column : columns) {
+    std::size_t width = display_width(column->title);
+    for (std::size_t row = 0; row < std::min(table.rows, measured_rows); ++row) {
+      width = std::max(width, display_width(cell_text(column->cell(row), column->unit)));
+    }
+    widths.push_back(width);
+  }
+  std::string line;
+  const auto lay_out = [&](const auto& text_of, const auto& footnote_of) {
+    line.clear();
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const std::string text = text_of(*columns[i]);
+      const std::size_t gap = widths[i] - std::min(widths[i], display_width(text));
+      const bool left = columns[i]->unit == Unit::Text;
+      line.append(left ? 0 : gap, ' ').append(text).append(left ? gap : 0, ' ');
+      (line += footnote_of(*columns[i])) += ' ';
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+  };
+  lay_out([](const Column& column) { return column.title; }, [](const Column&) { return ' '; });
+  out.print("{}\n", out.styled(style::bold, line));
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    lay_out([row](const Column& column) { return cell_text(column.cell(row), column.unit); },
+            [row](const Column& column) { return column.footnote ? column.footnote(row) : ' '; });
+    out.write(line += '\n');
+  }
+}
+
+}  // namespace
+
+std::string cell_text(const Cell& cell, Unit unit) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return terminal_text(*text);
+  if (const auto* real = std::get_if<double>(&cell)) {
+    return unit == Unit::Percent ? fmt::format("{:.1f}%", *real) : fmt::format("{:.2f}", *real);
+  }
+  const auto* integer = std::get_if<std::int64_t>(&cell);
+  if (!integer) return "-";
+  return unit == Unit::Duration ? duration_text(*integer)
+         : unit == Unit::Time   ? time_text(*integer)
+                                : std::to_string(*integer);
+}
+
+void print_table(const Table& table, Format format, Output& out) {
+  switch (format) {
+    case Format::Text: return print_text(table, out);
+    case Format::Csv: return print_csv(table, out);
+    case Format::Json: return print_json({&table}, out);
+  }
+}
+
+void print_json(const std::vector<const Table*>& tables, Output& out) {
+  for (const Table* table : tables) {
+    out.print("{}{}:[", table == tables.front() ? "{" : "],", json_string(table->name));
+    print_json_rows(*table, out);
+  }
+  out.write("]}\n");
+}
+
+void add_task_columns(Table& table, const NameTable& names, const std::function<TaskRef(std::size_t row)>& task) {
+  table.add("tid", "", Unit::Count, [task](std::size_t row) { return if_known(task(row).tid); });
+  table.add("pid", "", Unit::Count, [task](std::size_t row) { return if_known(task(row).pid); });
+  table.add("comm", "", Unit::Text, [task, &names](std::size_t row) {
+    const TaskRef ref = task(row);
+    return ref.is_idle()                              ? Cell("<idle>")
+           : ref.exists() || ref.name != NameId::None ? Cell(std::string(names[ref.name]))
+                                                      : Cell();
+  });
+}
+
+}  // namespace timehist
