@@ -1,0 +1,107 @@
+#include "cmd/caveats.h"
+
+#include <fmt/format.h>
+
+#include "io/write/units.h"
+
+namespace timehist {
+namespace {
+
+std::string cpus_with(const Health& health, std::uint64_t CpuHealth::*count) {
+  IntList cpus;
+  for (std::size_t id = 0; id < health.cpus.size(); ++id) {
+    if (health.cpus[id].*count > 0) cpus.append(static_cast<std::int64_t>(id));
+  }
+  return cpus.text();
+}
+
+void add_name_caveats(const NameList& list, std::string_view option, const NameTable& names,
+                      std::vector<std::string>& lines) {
+  if (list.empty()) return;
+  std::vector<std::string_view> all;
+  for (std::size_t id = 0; id < names.size(); ++id) all.push_back(names[static_cast<NameId>(id)]);
+  for (const std::string& item : list.items()) {
+    if (std::any_of(all.begin(), all.end(),
+                    [&item](std::string_view name) { return NameList::item_matches(item, name); }))
+      continue;
+    const std::vector<std::string> near = near_names(item, all);
+    lines.push_back(fmt::format(
+        "{} '{}' matches no task; {}", option, item,
+        near.empty() ? "'timehist -s' lists the tasks" : fmt::format("did you mean '{}'?", fmt::join(near, "' or '"))));
+  }
+}
+
+std::string why_nothing_matched(const Criteria& criteria, Interval window, const Outcome& outcome) {
+  if (!outcome.span.overlaps(window) || window.begin > window.end) {
+    return fmt::format("--time is outside the trace, which starts at {}{}", time_text(outcome.span.begin),
+                       window.begin > outcome.span.end ? " and ends at " + time_text(outcome.span.end) : "");
+  }
+  if (!criteria.process_names.empty()) return "-p takes the name of a process, and -c that of a thread";
+  return criteria.by_task() ? "'timehist -s' lists the tasks and their ids" : "try without one of them";
+}
+
+}  // namespace
+
+std::vector<std::string> recording_caveats(const PassResult& result) {
+  const Health& health = result.outcome.health;
+  const Coverage& coverage = result.outcome.coverage;
+  std::vector<std::string> causes;
+  std::vector<std::string> remedies;
+  const auto add = [&](std::string cause, std::string remedy) {
+    causes.push_back(std::move(cause));
+    remedies.push_back(std::move(remedy));
+  };
+  if (const std::uint64_t gaps = health.total(&CpuHealth::gaps) - result.late_events;
+      gaps > 0 && gaps <= health.total(&CpuHealth::gaps)) {
+    const std::uint64_t lost = health.total(&CpuHealth::lost_events) - result.late_events;
+    add(fmt::format("{} lost in {} on CPU {}", lost > 0 ? counted(lost, "event") : "events", counted(gaps, "gap"),
+                    cpus_with(health, &CpuHealth::gaps)),
+        "record with larger buffers (perf's -m, trace-cmd's -b)");
+  }
+  if (result.late_events > 0) {
+    add(counted(result.late_events, "event") + " stored out of order, too late to be used",
+        "record on a machine whose CPUs are not paused");
+  }
+  if (coverage.per_task) {
+    add("only some tasks were recorded", "record the whole system (perf's -a)");
+  } else if (const std::uint64_t broken = health.total(&CpuHealth::broken_chains); broken > 0) {
+    add(fmt::format("switches are missing in {} on CPU {} with no loss reported", counted(broken, "place"),
+                    cpus_with(health, &CpuHealth::broken_chains)),
+        "record the whole system, as root and with no event filter");
+  }
+  if (coverage.some_cpus) add("only some CPUs were recorded", "record every CPU (leave out perf's -C)");
+  if (health.wakeups == 0 && health.unknown_delays > 0)
+    add("the trace has no wake-up events", "record sched:sched_waking too");
+
+  std::vector<std::string> lines = result.info->notes;
+  if (causes.empty()) return lines;
+  lines.push_back(fmt::format("{}, so {} and {} in {} are unknown; {}", fmt::join(causes, ", and "),
+                              counted(health.unknown_runs, "run time"), counted(health.unknown_delays, "delay"),
+                              counted(health.total(&CpuHealth::switches), "switch", "switches"),
+                              fmt::join(remedies, ", and ")));
+  return lines;
+}
+
+std::vector<std::string> filter_caveats(const Filter& filter, const NameTable& names, const Outcome& outcome) {
+  const Criteria& criteria = filter.criteria();
+  std::vector<std::string> lines;
+  add_name_caveats(criteria.comms, "-c", names, lines);
+  add_name_caveats(criteria.process_names, "-p", names, lines);
+  if (lines.empty() && !filter.matched()) {
+    lines.push_back("nothing matches the filters; " + why_nothing_matched(criteria, filter.window(), outcome));
+  }
+  if (!criteria.by_process()) return lines;
+  std::size_t with_process = 0;
+  std::size_t without = 0;
+  outcome.tasks.for_each([&](const Task& task) {
+    if (task.has_run && !task.ref.is_idle()) ++(task.ref.pid == no_tid ? without : with_process);
+  });
+  if (without > with_process) {
+    lines.emplace_back(
+        "this trace does not say which process a thread belongs to, so -p selects single threads; "
+        "--children adds those that they start");
+  }
+  return lines;
+}
+
+}  // namespace timehist

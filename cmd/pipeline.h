@@ -1,0 +1,46 @@
+// One pass over a trace, on several threads:
+//
+//   read and decode  ->  merge, schedule and sum  ->  format rows  ->  write
+//       in order               in order              in parallel     in order
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "core/analysis/row_selection.h"
+#include "core/sink.h"
+#include "io/read/trace_reader.h"
+#include "io/write/row_printer.h"
+
+namespace timehist {
+
+struct RowOutput {
+  RowSelection selection;
+  std::function<std::unique_ptr<RowPrinter>()> make_printer;  // Called once for each thread.
+  Output& out;
+};
+
+struct Pass {
+  std::vector<Sink*> sinks;
+  ReadOptions read = {};
+  RowOutput* rows = nullptr;
+  // Reading stops once all that began by this time is reported. The default is the end of the filter's window.
+  std::optional<Nanos> until = {};
+  // Called with what the trace says about itself, before the first record.
+  std::function<void(const TraceInfo&)> opened = {};
+  bool needs_switches = true;
+};
+
+struct PassResult {
+  Outcome outcome;
+  std::unique_ptr<TraceInfo> info;
+  std::uint64_t late_events = 0;
+  std::string corruption;  // Why reading stopped in mid-file. The records before that were delivered.
+  bool stopped_early = false;
+};
+
+// Calls each sink's finish(). Throws Error if the trace cannot be used.
+PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass, std::size_t jobs);
+
+}  // namespace timehist
