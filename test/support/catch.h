@@ -28,4 +28,7 @@ inline auto has(const std::string& part) {
 #endif
 }
 
+// Unlike CHECK(text.empty()), a failure shows the text.
+inline auto is_empty() { return Catch::Matchers::Equals(std::string()); }
+
 }  // namespace timehist::test

@@ -139,11 +139,11 @@ class PerfTraceWriter : public TraceWriter {
       main_.write_plain(Bytes(options_.kernel.big_endian).u32(finished_round_record).u16(0).u16(8).str());
   }
 
-  static std::string newest_first(std::string_view records, const std::vector<std::size_t>& starts) {
+  static std::string newest_first(std::string_view records, std::vector<std::size_t> starts) {
     std::string reversed;
-    for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
-      reversed += records.substr(*start);
-      records = records.substr(0, *start);
+    for (; !starts.empty(); starts.pop_back()) {
+      reversed += records.substr(starts.back());
+      records = records.substr(0, starts.back());
     }
     return reversed;
   }

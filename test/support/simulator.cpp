@@ -228,7 +228,8 @@ class SimulatedMachine {
     enter(task, Phase::Woken);
     task.stamp = 0;
     task.ready = now_;
-    task.waker = event_.context == RaisedIn::Task ? std::optional(thread_on(from_cpu).tid) : std::nullopt;
+    const Task* sender = event_.context == RaisedIn::HardIrq ? nullptr : cpus_[from_cpu].running;
+    task.waker = sender ? std::optional(sender->thread.tid) : std::nullopt;
   }
 
   int choose_cpu(int previous) {

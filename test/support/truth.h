@@ -17,7 +17,7 @@ struct TrueRow {
   std::optional<Ns> delay;
   std::optional<Ns> run;
   Thread next;
-  std::optional<int> waker;          // the tid of the task that woke it, unless an interrupt did
+  std::optional<int> waker;          // the task that woke it, or that the softirq which did ran in
   std::optional<std::size_t> index;  // in Truth::threads; empty for idle
 };
 

@@ -1,0 +1,78 @@
+#include "core/event_merger.h"
+
+#include <random>
+#include <utility>
+
+#include "test/support/catch.h"
+
+namespace timehist::test {
+namespace {
+
+// Numbers the events in input order, and marks where time steps back, as readers do.
+class MergerFeed {
+ public:
+  void push(const std::vector<Nanos>& times, Nanos watermark) {
+    auto batch = std::make_unique<EventBatch>();
+    for (const Nanos time : times) {
+      if (!input.empty() && time < input.back().first) batch->run_starts.push_back(batch->events.size());
+      input.emplace_back(time, static_cast<Tid>(input.size()));
+      batch->events.push_back({time, input.back().second});
+    }
+    batch->watermark = watermark;
+    merger.push(std::move(batch));
+  }
+
+  void drain(std::size_t quota = 1000) {
+    const auto keep = [&](const Event& event, const PayloadStore&) { output.emplace_back(event.time, event.tid); };
+    for (bool more = true; more;) more = merger.pop(quota, keep);
+  }
+
+  EventMerger merger;
+  std::vector<std::pair<Nanos, Tid>> input;
+  std::vector<std::pair<Nanos, Tid>> output;
+};
+
+}  // namespace
+
+TEST_CASE("the merger holds back what is later than the watermark") {
+  MergerFeed feed;
+  feed.push({10, 30, 20, 40}, 20);
+  feed.drain();
+  CHECK(feed.output == decltype(feed.output){{10, 0}, {20, 2}});
+  CHECK(feed.merger.spent().empty());
+  feed.push({25}, 25);
+  feed.merger.finish();
+  feed.drain();
+  CHECK(feed.output == decltype(feed.output){{10, 0}, {20, 2}, {25, 4}, {30, 1}, {40, 3}});
+  CHECK(feed.merger.spent().size() == 2);
+}
+
+TEST_CASE("the merger is a stable sort, however the runs fall across batches") {
+  const int runs = GENERATE(1, 2, 3, 7, 64, 513);
+  const int seed = GENERATE(1, 2, 3);
+  CAPTURE(runs, seed);
+  std::mt19937 random(seed);
+  MergerFeed feed;
+  std::size_t batches = 0;
+  for (Nanos round_start = 0; round_start < 500; round_start += 100) {
+    std::vector<Nanos> pending;
+    for (int run = 0; run < runs; ++run) {
+      for (Nanos time = round_start + random() % 50; time < round_start + 180; time += random() % 30) {
+        pending.push_back(time);
+        if (random() % 40 != 0) continue;
+        feed.push(std::exchange(pending, {}), round_start);
+        ++batches;
+        if (random() % 2 == 0) feed.drain(1 + random() % 8);
+      }
+    }
+    feed.push(pending, round_start + 100);
+    ++batches;
+  }
+  feed.merger.finish();
+  feed.drain(5);
+  std::sort(feed.input.begin(), feed.input.end());
+  CHECK((feed.output == feed.input));
+  CHECK(feed.merger.spent().size() == batches);
+}
+
+}  // namespace timehist::test
