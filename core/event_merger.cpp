@@ -1,5 +1,7 @@
 #include "core/event_merger.h"
 
+#include <bit>
+
 namespace timehist {
 
 void EventMerger::push(std::unique_ptr<EventBatch> batch) {
@@ -13,7 +15,7 @@ void EventMerger::push(std::unique_ptr<EventBatch> batch) {
   const auto add_piece = [&](std::size_t from, std::size_t to) {
     if (from == to) return;
     ++held->pieces_left;
-    Piece piece{events.data() + from, events.data() + to, held};
+    Piece piece{events.data() + from, events.data() + to, &held->batch->payloads, held};
     if (last_run_open_ && runs_.back().piece.held) {
       runs_.back().later.push_back(std::move(piece));
     } else {
@@ -44,7 +46,7 @@ bool EventMerger::next_piece(Run& run) {
   return true;
 }
 
-EventMerger::Key EventMerger::start_tournament() {
+EventMerger::Key EventMerger::start_tournament(KeyScale& scale) {
   if (!runs_.empty() && !runs_.back().piece.held) last_run_open_ = false;
   std::erase_if(runs_, [](const Run& run) { return !run.piece.held; });
   players_.clear();
@@ -52,11 +54,15 @@ EventMerger::Key EventMerger::start_tournament() {
     if (run.piece.next->time <= watermark_) players_.push_back(&run);
   }
   const std::size_t leaves = players_.size();
-  if (leaves == 0) return no_key;
+  if (leaves == 0) return scale.first_beyond();
+  scale.base = end_of_time;
+  for (const Run* run : players_) scale.base = std::min(scale.base, run->piece.next->time);
+  scale.place_bits = static_cast<int>(std::bit_width(leaves));
+  scale.reach = std::min(watermark_ - scale.base, end_of_time >> scale.place_bits);
 
   // Fills the tree with each node's winner, bottom up, and then replaces those with the losers, top down.
   losers_.resize(2 * leaves);
-  for (std::size_t i = 0; i < leaves; ++i) losers_[leaves + i] = key_of(players_[i]->piece.next->time, i);
+  for (std::size_t i = 0; i < leaves; ++i) losers_[leaves + i] = scale.key_of(players_[i]->piece.next->time, i);
   for (std::size_t i = leaves - 1; i > 0; --i) losers_[i] = std::min(losers_[2 * i], losers_[2 * i + 1]);
   const Key winner = losers_[1];
   for (std::size_t i = 1; i < leaves; ++i) losers_[i] = std::max(losers_[2 * i], losers_[2 * i + 1]);

@@ -17,7 +17,7 @@ class EventMerger {
   // No more batches will come, so nothing need be held back.
   void finish() { watermark_ = end_of_time; }
 
-  // Calls handle(event, payloads) for about `quota` events at most. Returns whether more are ready.
+  // Calls handle(event, payloads) for about `quota` events at most. Returns whether more may be ready.
   template <typename Handler>
   bool pop(std::size_t quota, Handler&& handle);
 
@@ -33,6 +33,7 @@ class EventMerger {
   struct Piece {
     const Event* next = nullptr;
     const Event* end = nullptr;
+    const PayloadStore* payloads = nullptr;
     std::shared_ptr<Held> held;
   };
   struct Run {
@@ -41,11 +42,19 @@ class EventMerger {
     std::size_t later_taken = 0;
   };
   // The time of a run's next event, then the run's place in input order: one comparison settles both.
-  __extension__ using Key = unsigned __int128;
-  static constexpr Key no_key = ~Key{0};
+  using Key = std::uint64_t;
+  struct KeyScale {
+    Nanos base = 0;   // The earliest ready event. Times count from here, to leave room for the place.
+    Nanos reach = 0;  // How far past `base` this tournament goes. Later times all count as one more.
+    int place_bits = 0;
 
-  static Key key_of(Nanos time, std::uint64_t player) { return Key{static_cast<std::uint64_t>(time)} << 64 | player; }
-  Key start_tournament();
+    Key key_of(Nanos time, std::size_t player) const {
+      return static_cast<Key>(std::min(time - base, reach + 1)) << place_bits | player;
+    }
+    Key first_beyond() const { return key_of(end_of_time, 0); }
+  };
+
+  Key start_tournament(KeyScale& scale);
   bool next_piece(Run& run);
 
   std::vector<Run> runs_;       // In input order.
@@ -58,26 +67,28 @@ class EventMerger {
 
 template <typename Handler>
 bool EventMerger::pop(std::size_t quota, Handler&& handle) {
-  Key winner = start_tournament();
-  const Key limit = key_of(watermark_, ~std::uint64_t{0});
+  KeyScale scale;
+  Key winner = start_tournament(scale);
+  const Key beyond = scale.first_beyond();
+  const Key player_mask = (Key{1} << scale.place_bits) - 1;
   const std::size_t leaves = players_.size();
+  Run* const* const players = players_.data();
   Key* const losers = losers_.data();
   // Setting the tournament up costs a step per run, which the quota must outweigh.
-  for (quota = std::max(quota, 4 * runs_.size()); winner <= limit && quota > 0; --quota) {
-    const auto player = static_cast<std::size_t>(winner);
-    Run& run = *players_[player];
+  for (quota = std::max(quota, 4 * runs_.size()); winner < beyond && quota > 0; --quota) {
+    const std::size_t player = winner & player_mask;
+    Run& run = *players[player];
     const Event& event = *run.piece.next++;
     __builtin_prefetch(&event + 8);
-    handle(event, run.piece.held->batch->payloads);
-    winner = run.piece.next != run.piece.end || next_piece(run) ? key_of(run.piece.next->time, player) : no_key;
+    handle(event, *run.piece.payloads);
+    winner = run.piece.next != run.piece.end || next_piece(run) ? scale.key_of(run.piece.next->time, player) : beyond;
     for (std::size_t node = (leaves + player) / 2; node > 0; node /= 2) {
-      // Masks, because which run is next cannot be predicted and compilers branch on 128-bit values.
-      const Key swap = (losers[node] ^ winner) & -static_cast<Key>(losers[node] < winner);
-      losers[node] ^= swap;
-      winner ^= swap;
+      const Key rival = losers[node];
+      losers[node] = std::max(rival, winner);
+      winner = std::min(rival, winner);
     }
   }
-  return winner <= limit;
+  return winner < beyond || (leaves > 0 && scale.reach < watermark_ - scale.base);
 }
 
 }  // namespace timehist

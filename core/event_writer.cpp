@@ -26,7 +26,8 @@ void EventWriter::check_limits(std::uint32_t cpu, std::uint64_t time) const {
 void EventWriter::saw_unusual(std::uint32_t cpu, std::uint64_t time, Tid current) {
   check_limits(cpu, time);
   if (!known(latest_)) plausible_from_ = std::max<Nanos>(static_cast<Nanos>(time) - longest_span, 0);
-  if (cpu >= latest_by_cpu_.size()) latest_by_cpu_.resize(cpu + 1, unknown);
+  if (known(latest_by_cpu_[cpu])) return;
+  cpu_count_ = std::max<std::size_t>(cpu_count_, cpu + 1);
   add(EventKind::Seen, static_cast<CpuId>(cpu), not_late(time)).current = current;
 }
 
@@ -38,7 +39,7 @@ void EventWriter::lost(std::uint32_t cpu, std::uint64_t time, std::uint64_t coun
   check_limits(cpu, time);
   const auto id = static_cast<CpuId>(cpu);
   // Saying where the gap began lets the scheduler distrust what ends inside it. A CPU's first record has no such place.
-  if (cpu < latest_by_cpu_.size() && known(latest_by_cpu_[cpu])) {
+  if (known(latest_by_cpu_[cpu])) {
     add(EventKind::GapBegin, id, std::min(not_late(latest_by_cpu_[cpu]), not_late(time)));
   }
   add(EventKind::Lost, id, not_late(time)).detail = static_cast<std::uint32_t>(std::min<std::uint64_t>(count, ~0U));
@@ -53,7 +54,7 @@ void EventWriter::promise(Nanos time) {
 Nanos EventWriter::latest_on_all(const std::vector<bool>& cpus) const {
   Nanos reached = latest_;
   for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu) {
-    if (cpus[cpu]) reached = std::min(reached, cpu < latest_by_cpu_.size() ? latest_by_cpu_[cpu] : unknown);
+    if (cpus[cpu]) reached = std::min(reached, std::max(latest_by_cpu_[cpu], unknown));
   }
   return reached;
 }

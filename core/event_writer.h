@@ -21,15 +21,14 @@ class EventWriter {
   void open(EventBatch& batch);
   void close();
   bool full() const { return batch_->events.size() >= batch_size; }
+  std::size_t room() const { return batch_size - std::min(batch_->events.size(), batch_size); }
   EventBatch& batch() { return *batch_; }
 
   // Call this for every sample or line, also one that gives no event, before add(). `current` is the running tid.
   // Throws Error for a CPU or a time beyond the limits.
   void saw(std::uint32_t cpu, std::uint64_t time, Tid current) {
-    if (cpu >= latest_by_cpu_.size() || !known(latest_by_cpu_[cpu]) || time - plausible_from_ > 2 * longest_span)
-        [[unlikely]] {
+    if (cpu >= max_cpus || time - static_cast<std::uint64_t>(latest_by_cpu_[cpu]) > second) [[unlikely]]
       saw_unusual(cpu, time, current);
-    }
     latest_by_cpu_[cpu] = static_cast<Nanos>(time);
     latest_ = std::max(latest_, static_cast<Nanos>(time));
   }
@@ -64,7 +63,7 @@ class EventWriter {
   Nanos latest() const { return latest_; }
   // The time that each of these CPUs has reached; unknown while one has had no record.
   Nanos latest_on_all(const std::vector<bool>& cpus) const;
-  std::size_t cpu_count() const { return latest_by_cpu_.size(); }
+  std::size_t cpu_count() const { return cpu_count_; }
   std::uint64_t late_count() const { return late_count_; }
 
  private:
@@ -74,7 +73,10 @@ class EventWriter {
   Nanos not_late(std::uint64_t time) const { return std::max(static_cast<Nanos>(time), watermark_); }
 
   EventBatch* batch_ = nullptr;
-  std::vector<Nanos> latest_by_cpu_;
+  static constexpr Nanos never = -2 * second;
+
+  std::vector<Nanos> latest_by_cpu_ = std::vector<Nanos>(max_cpus, never);
+  std::size_t cpu_count_ = 0;
   std::uint64_t plausible_from_ = 0;  // The first time seen, less the longest span.
   Nanos latest_ = unknown;
   Nanos run_time_ = 0;

@@ -8,6 +8,8 @@ constexpr Nanos early_wake_limit = millisecond;
 // How long after a sched_waking the same CPU's migration of that thread is still part of the wake-up.
 constexpr Nanos placement_limit = 200 * microsecond;
 
+constexpr Wait no_wait;
+
 }  // namespace
 
 Scheduler::Scheduler(Coverage coverage, Wanted wanted) : coverage_(std::move(coverage)), wanted_(wanted) {
@@ -32,28 +34,25 @@ void Scheduler::push(std::unique_ptr<EventBatch> batch) {
 }
 
 void Scheduler::handle(const Event& event, const PayloadStore& payloads) {
-  if (event.kind >= EventKind::Named) [[unlikely]]
-    return on_side_record(event);
-  if (event.cpu >= cpus_.size()) [[unlikely]]
-    add_cpus(event.cpu + 1);
-  if (!known(start_)) [[unlikely]]
-    start_ = event.time;
+  if (event.kind > EventKind::Waking || event.cpu >= started_cpus_) [[unlikely]]
+    return handle_rare(event, payloads);
   now_ = event.time;
-  Cpu& cpu = cpus_[event.cpu];
-  if (event.kind == EventKind::Switch) {
-    on_switch(cpu, event);
-  } else if (event.kind == EventKind::Waking) {
-    on_wake(cpu, event);
-  } else {
-    handle_rare(cpu, event, payloads);
-  }
+  event.kind == EventKind::Switch ? on_switch(cpus_[event.cpu], event) : on_wake(cpus_[event.cpu], event);
 }
 
-[[gnu::noinline]] void Scheduler::handle_rare(Cpu& cpu, const Event& event, const PayloadStore& payloads) {
+[[gnu::noinline]] void Scheduler::handle_rare(const Event& event, const PayloadStore& payloads) {
+  if (event.kind >= EventKind::Named) return on_side_record(event);
+  if (event.cpu >= cpus_.size()) add_cpus(event.cpu + 1);
+  if (!known(start_)) start_ = event.time;
+  started_cpus_ = cpus_.size();
+  now_ = event.time;
+  Cpu& cpu = cpus_[event.cpu];
   switch (event.kind) {
+    case EventKind::Switch: return on_switch(cpu, event);
     case EventKind::Wakeup:
       if (!has_waking_) on_wake(cpu, event);
       return;
+    case EventKind::Waking:
     case EventKind::WakeupNew: return on_wake(cpu, event);
     case EventKind::Migrate: return on_migrate(cpu, event);
     case EventKind::Fork:
@@ -77,12 +76,12 @@ void Scheduler::handle(const Event& event, const PayloadStore& payloads) {
 void Scheduler::on_switch(Cpu& cpu, const Event& event) {
   const bool expected = cpu.running && cpu.running->ref.tid == event.current;
   Task& previous = expected ? *cpu.running : unexpected_leaver(cpu, event);
-  previous.ref.name = event.current_name;
-  if (event.current_pid > 0) previous.ref.pid = event.current_pid;
+  previous.set_name(event.current_name);
+  previous.learn_pid(event.current_pid);
   switch_out(previous, event);
 
   Task& next = task_on(cpu, event.tid);
-  next.ref.name = event.name;
+  next.set_name(event.name);
   if (!cpu.interrupts.empty()) [[unlikely]] {  // A real-time kernel preempts softirqs.
     report_interrupt(cpu, event.cpu);
     cpu.interrupts.clear();
@@ -98,26 +97,24 @@ void Scheduler::report_slice(Cpu& cpu, const Task& task, const TaskRef& next, co
   const bool seen = cpu.start == Start::Seen;
   if (wanted_.waits_with_run && cpu.wait.task.tid > idle_tid) [[unlikely]] {
     cpu.wait.run = seen && next.exists() ? event.time - cpu.since : unknown;
-    emit<Wait>() = cpu.wait;
+    emit(cpu.wait);
   }
   if (!wanted_.slices) return;
-  auto& slice = emit<Slice>();
-  slice.begin = known(cpu.since) ? cpu.since : start_;
-  slice.end = event.time;
-  if (seen) [[likely]] {
-    slice.wait = cpu.wait.wait();
-    slice.delay = cpu.wait.delay();
-    slice.pre_migration = cpu.pre_migration;
-    slice.waker = cpu.wait.waker;
-    slice.prio_in = cpu.wait.prio;
-  }
-  slice.task = task.ref;
-  slice.next = next;
-  slice.stack = static_cast<StackId>(event.detail);
-  slice.cpu = event.cpu;
-  slice.prio = event.current_prio;
-  slice.state = task.ref.is_idle() ? TaskState::Idle : event.state;
-  slice.start = cpu.start;
+  const Wait& wait = seen ? cpu.wait : no_wait;
+  emit(Slice{.begin = known(cpu.since) ? cpu.since : start_,
+             .end = event.time,
+             .wait = wait.wait(),
+             .delay = wait.delay(),
+             .pre_migration = seen ? cpu.pre_migration : unknown,
+             .task = task.ref,
+             .next = next,
+             .waker = wait.waker,
+             .stack = static_cast<StackId>(event.detail),
+             .cpu = event.cpu,
+             .prio_in = wait.prio,
+             .prio = event.current_prio,
+             .state = task.ref.is_idle() ? TaskState::Idle : event.state,
+             .start = cpu.start});
 }
 
 void Scheduler::switch_out(Task& task, const Event& event) {
@@ -154,7 +151,7 @@ void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
   cpu.pre_migration = !known(ready) ? unknown : task.moved > ready && task.moved < now_ ? task.moved - ready : 0;
   if (!task.ref.is_idle()) {
     if (!known(ready) && task.has_run) ++health_.unknown_delays;
-    if (wanted_.waits && !wanted_.waits_with_run) emit<Wait>() = cpu.wait;
+    if (wanted_.waits && !wanted_.waits_with_run) emit(cpu.wait);
     requeue(task, no_cpu);
   }
   task.phase = Phase::Running;
@@ -174,7 +171,7 @@ void Scheduler::describe_wait(const Task& task, Nanos end, Wait& wait) const {
   wait.ready = task.ready >= trusted_from_ ? task.ready : unknown;
   wait.end = end;
   wait.task = task.ref;
-  wait.waker = known(wait.ready) ? task.waker : Waker{};
+  wait.waker = known(wait.ready) ? task.waker : no_wait.waker;
   wait.stack = task.stack;
   wait.state = task.state;
 }
@@ -195,39 +192,44 @@ Task& Scheduler::current_task(Cpu& cpu, const Event& event) {
     if (event.current == no_tid) return tasks_[TaskId::None];  // Some text traces do not say.
     task = &task_on(cpu, event.current);
   }
-  if (event.current_pid > 0) task->ref.pid = event.current_pid;
+  task->learn_pid(event.current_pid);
   if (task->ref.name == NameId::None && !task->has_run) [[unlikely]]
     task->ref.name = event.current_name;
   return *task;
 }
 
-Waker Scheduler::waker_of(const Cpu& cpu, const Task& current, const Event& event) {
-  Waker waker{current.ref, NameId::None, event.cpu, WakeCause::Task};
-  const bool in_interrupt = event.context == Context::HardIrq || event.context == Context::SoftIrq;
-  if (!in_interrupt && current.ref.tid > idle_tid) return waker;
-  if (!cpu.interrupts.empty() && cpu.interrupts.back().kind == event.context) waker.irq = cpu.interrupts.back().name;
-  if (event.kind == EventKind::Wakeup || !current.ref.exists()) {
-    waker.cause = WakeCause::Unknown;  // sched_wakeup often fires on the target CPU, in an interrupt, whoever asked.
-  } else {
-    waker.cause = event.context == Context::SoftIrq && !current.ref.is_idle() ? WakeCause::SoftIrq : WakeCause::Irq;
-  }
-  return waker;
+WakeCause Scheduler::cause_of(const Task& current, const Event& event) {
+  if (event.context <= Context::Task && current.ref.tid > idle_tid) return WakeCause::Task;
+  // sched_wakeup often fires on the target CPU, in an interrupt, whoever asked.
+  if (event.kind == EventKind::Wakeup || !current.ref.exists()) return WakeCause::Unknown;
+  return event.context == Context::SoftIrq && !current.ref.is_idle() ? WakeCause::SoftIrq : WakeCause::Irq;
+}
+
+void Scheduler::describe_waker(const Cpu& cpu, const Task& current, const Event& event, Waker& waker) {
+  const bool named = !cpu.interrupts.empty() && cpu.interrupts.back().kind == event.context;
+  waker.task = current.ref;
+  waker.irq = named ? cpu.interrupts.back().name : NameId::None;
+  waker.cpu = event.cpu;
+  waker.cause = cause_of(current, event);
 }
 
 void Scheduler::on_wake(Cpu& cpu, const Event& event) {
   if (event.tid == idle_tid) [[unlikely]]
     return;
   const Task& current = current_task(cpu, event);
-  const Waker waker = waker_of(cpu, current, event);
+
   Task& task = event.kind == EventKind::WakeupNew ? child_of(current, event.tid) : tasks_.live(event.tid);
-  task.ref.name = event.name;
+  task.set_name(event.name);
   if (event.kind != EventKind::WakeupNew) ++health_.wakeups;
-  if (wanted_.wakeups) emit<Wakeup>() = {now_, task.ref, waker, event.prio, current.prio};
+  if (wanted_.wakeups) {
+    emit(Wakeup{now_, task.ref, {}, event.prio, current.prio});
+    describe_waker(cpu, current, event, std::get<Wakeup>(out_->records.back()).waker);
+  }
 
   if (task.phase == Phase::Running) {
     if (event.kind == EventKind::Waking && event.cpu != task.cpu) {
       task.moved = now_;
-      task.waker = waker;
+      describe_waker(cpu, current, event, task.waker);
     }
     return;
   }
@@ -242,7 +244,7 @@ void Scheduler::on_wake(Cpu& cpu, const Event& event) {
   task.ready = now_;
   task.cpu = target;
   task.prio = event.prio;
-  task.waker = waker;
+  describe_waker(cpu, current, event, task.waker);
   cpu.waking = event.kind == EventKind::Waking ? &task : nullptr;
   cpu.waking_at = now_;
 }
@@ -251,12 +253,12 @@ void Scheduler::on_migrate(Cpu& cpu, const Event& event) {
   if (event.tid == idle_tid) return;
   const Task& mover = current_task(cpu, event);
   Task& task = tasks_.live(event.tid);
-  task.ref.name = event.name;
+  task.set_name(event.name);
   const CpuId from = moved_from(event);
   const CpuId to = moved_to(event);
   if (wanted_.migrations) {
     const bool placement = cpu.waking == &task && now_ - cpu.waking_at <= placement_limit;
-    emit<Migration>() = {now_, task.ref, mover.ref, event.cpu, from, to, event.prio, mover.prio, placement};
+    emit(Migration{now_, task.ref, mover.ref, event.cpu, from, to, event.prio, mover.prio, placement});
   }
   if (cpu.waking == &task) cpu.waking = nullptr;
   if (task.phase == Phase::Running) return;
@@ -271,7 +273,7 @@ void Scheduler::requeue(const Task& task, CpuId to) {
   if (!wanted_.queues) return;
   const bool counted = task.phase == Phase::Queued && task.ready >= last_gap_end_;
   const CpuId from = counted ? task.cpu : no_cpu;
-  if (from != to) emit<QueueChange>() = {now_, from, to};
+  if (from != to) emit(QueueChange{now_, from, to});
 }
 
 [[gnu::noinline]] void Scheduler::lose_track(Task& task) {
@@ -295,14 +297,14 @@ void Scheduler::on_interrupt(Cpu& cpu, const Event& event) {
 
 [[gnu::noinline]] void Scheduler::report_interrupt(const Cpu& cpu, CpuId id) {
   const OpenInterrupt& innermost = cpu.interrupts.back();
-  emit<Interrupt>() = {cpu.interrupt_since, now_, innermost.name, id, innermost.kind};
+  emit(Interrupt{cpu.interrupt_since, now_, innermost.name, id, innermost.kind});
 }
 
 // Only some passes read marks, so they must not add to the task table.
 void Scheduler::on_mark(const Cpu& cpu, const Event& event, Payload payload) {
   const Task* task = event.current == idle_tid ? cpu.idle : tasks_.latest(event.current);
   const TaskRef ref = task ? task->ref : TaskRef{TaskId::None, event.current, event.current_pid, event.current_name};
-  emit<Mark>() = {now_, ref, out_->payloads.add(payload), event.cpu, task ? task->prio : no_prio, event.context};
+  emit(Mark{now_, ref, out_->payloads.add(payload), event.cpu, task ? task->prio : no_prio, event.context});
 }
 
 void Scheduler::on_lost(Cpu& cpu, const Event& event) {
@@ -315,7 +317,7 @@ void Scheduler::on_lost(Cpu& cpu, const Event& event) {
   CpuHealth& health = health_.cpus[event.cpu];
   ++health.gaps;
   health.lost_events += event.detail;
-  emit<Gap>() = {begin, now_, event.detail, event.cpu};
+  emit(Gap{begin, now_, event.detail, event.cpu});
 
   if (cpu.running) lose_track(*cpu.running);
   cpu.start = Start::Unknown;
@@ -356,7 +358,7 @@ bool Scheduler::close(Nanos end, std::size_t quota, RecordBatch& out) {
   for (const std::size_t stop = std::min(closed_tasks_ + quota, tasks_.size()); closed_tasks_ < stop; ++closed_tasks_) {
     const Task& task = tasks_[static_cast<TaskId>(closed_tasks_)];
     const bool waiting = task.phase == Phase::Queued || task.phase == Phase::Asleep;
-    if (waiting && !task.ref.is_idle()) emit<Wait>() = open_wait(task, end);
+    if (waiting && !task.ref.is_idle()) emit(open_wait(task, end));
   }
   return closed_tasks_ < tasks_.size();
 }

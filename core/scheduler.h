@@ -65,7 +65,7 @@ class Scheduler {
 
   // scheduler.cpp: switches, wake-ups and what else happens on a CPU.
   void handle(const Event& event, const PayloadStore& payloads);
-  void handle_rare(Cpu& cpu, const Event& event, const PayloadStore& payloads);
+  void handle_rare(const Event& event, const PayloadStore& payloads);
   void on_switch(Cpu& cpu, const Event& event);
   void on_wake(Cpu& cpu, const Event& event);
   void on_migrate(Cpu& cpu, const Event& event);
@@ -75,7 +75,8 @@ class Scheduler {
   void add_cpus(std::size_t count);
   Task& task_on(Cpu& cpu, Tid tid) { return tid == idle_tid ? *cpu.idle : tasks_.live(tid); }
   Task& current_task(Cpu& cpu, const Event& event);
-  static Waker waker_of(const Cpu& cpu, const Task& current, const Event& event);
+  static WakeCause cause_of(const Task& current, const Event& event);
+  static void describe_waker(const Cpu& cpu, const Task& current, const Event& event, Waker& waker);
   void report_slice(Cpu& cpu, const Task& task, const TaskRef& next, const Event& event);
   void report_interrupt(const Cpu& cpu, CpuId id);
   void switch_out(Task& task, const Event& event);
@@ -94,8 +95,8 @@ class Scheduler {
   void end_life(Task& task) const;
 
   template <typename T>
-  T& emit() {
-    return *std::get_if<T>(&out_->records.emplace_back(std::in_place_type<T>));
+  void emit(const T& record) {
+    out_->records.emplace_back(record);
   }
 
   Coverage coverage_;
@@ -103,6 +104,7 @@ class Scheduler {
   EventMerger merger_;
   TaskTable tasks_;
   std::vector<Cpu> cpus_;
+  std::size_t started_cpus_ = 0;  // How many `cpus_` has, once the span has begun.
   Health health_;
   RecordBatch* out_ = nullptr;
   Nanos start_ = unknown;

@@ -4,10 +4,19 @@
 namespace timehist {
 namespace {
 
-// exec in a thread other than the leader swaps the two tids. Without pids, the sign is a dead tid that comes back.
+// exec in a thread other than the leader kills the leader and swaps the two tids, in the middle of their slices.
+// Without pids, the sign is a dead tid that comes back with no fork.
 bool took_over(const Task& thread, const Task& leader) {
   if (thread.ref.is_idle() || leader.ref.is_idle()) return false;
-  return thread.ref.pid == no_tid ? leader.reused && !leader.has_run : thread.ref.pid == leader.ref.tid;
+  const bool came_back = leader.reused && !leader.has_run;
+  if (thread.ref.pid == no_tid) return came_back;
+  return thread.ref.pid == leader.ref.tid && (came_back || leader.phase == Phase::Running);
+}
+
+// The other half of that swap: the leader dies under the thread's tid.
+bool gave_way(const Task& leader, const Task& thread, TaskState state) {
+  if (thread.ref.is_idle() || leader.ref.is_idle() || !is_dead(state)) return false;
+  return thread.ref.pid == no_tid ? thread.phase == Phase::Running : thread.ref.pid == leader.ref.tid;
 }
 
 }  // namespace
@@ -18,8 +27,9 @@ Task& Scheduler::unexpected_leaver(Cpu& cpu, const Event& event) {
   Task* expected = cpu.running;
   const bool first = !known(cpu.since);
   const bool became_leader = expected && took_over(*expected, leaver);
-  const bool was_leader = expected && is_dead(event.state) && leaver.ref.pid == expected->ref.tid;
-  if (!first && !cpu.excused && !became_leader && !was_leader) ++health_.cpus[event.cpu].broken_chains;
+  const bool swapped = became_leader || (expected && gave_way(*expected, leaver, event.state));
+  if (!first && !cpu.excused && !swapped) ++health_.cpus[event.cpu].broken_chains;
+  if (swapped && leaver.phase == Phase::Running) cpus_[leaver.cpu].excused = true;
   if (!first || expected || leaver.phase != Phase::Unseen || known(leaver.born) || coverage_.per_task) {
     cpu.start = Start::Unknown;
   }
@@ -65,7 +75,7 @@ void Scheduler::on_side_record(const Event& event) {
   };
   if (known(start_)) now_ = event.time;
   Task& task = event.kind == EventKind::Created ? child_of(parent(), event.tid) : tasks_.live(event.tid);
-  if (event.current_pid > 0) task.ref.pid = event.current_pid;
+  task.learn_pid(event.current_pid);
   if (event.kind == EventKind::Named) task.ref.name = event.name;
   if (event.kind == EventKind::Existed) task.parent = parent().ref.id;
 }

@@ -35,6 +35,16 @@ struct Task {
   TaskId parent = TaskId::None;  // The thread that forked it.
   Nanos born = unknown;
   Nanos died = unknown;
+
+  // These store only what has changed, because copying `ref` just after a store to part of it stalls the processor.
+  void set_name(NameId name) {
+    if (ref.name != name) [[unlikely]]
+      ref.name = name;
+  }
+  void learn_pid(Tid pid) {
+    if (ref.pid != pid && pid > 0) [[unlikely]]
+      ref.pid = pid;
+  }
 };
 
 class TaskTable {

@@ -24,9 +24,10 @@ struct PerfAttr {
     std::string_view raw;
   };
   Tail tail(std::string_view sample, ByteOrder order) const {
-    if (has_counted_parts) [[unlikely]]
-      return counted_tail(sample, order);
-    return {{}, raw_at(sample, fixed_size, order)};
+    if (!has_counted_parts) [[likely]]
+      return {{}, raw_at(sample, fixed_size, order)};
+    const Tail counted = counted_tail(sample, order);
+    return {counted.chain, counted.raw};
   }
 
   std::uint32_t type = 0;

@@ -9,6 +9,8 @@ namespace timehist {
 
 PerfDecoder::PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptions& options, TraceInfo& info)
     : order_(header.order), trace_(trace), info_(info) {
+  if (info.formats.order.swapped != order_.swapped)
+    throw Error("its header and its event formats differ in byte order");
   channels_.reserve(header.attrs.size());
   for (const PerfAttr& attr : header.attrs) add_channel(attr, options);
   if (!switch_attr_) throw Error("it has no sched_switch events; record with 'timehist record' or 'perf sched record'");
@@ -52,7 +54,7 @@ void PerfDecoder::count_other(const Channel& channel, std::string_view sample, E
   if (attr.time_at == 0 || attr.cpu_at == 0) return;
   const std::uint64_t time = order_.u64(sample.data() + attr.time_at);
   out.saw(order_.u32(sample.data() + attr.cpu_at), time, no_tid);
-  last_.time = static_cast<Nanos>(time);
+  last_time_ = static_cast<Nanos>(time);
 }
 
 void PerfDecoder::decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& out) {
@@ -68,7 +70,7 @@ StackId PerfDecoder::intern_stack(std::string_view chain) {
 }
 
 bool PerfDecoder::fits(std::string_view sample, bool& is_switch) const {
-  const Channel* channel = channel_of(sample);
+  const Channel* channel = channel_of(sample, order_);
   is_switch = channel && &channel->attr == switch_attr_;
   return !channel || !channel->tracepoint || channel->tracepoint->fits(channel->attr.tail(sample, order_).raw);
 }
@@ -78,7 +80,7 @@ PerfDecoder::Stamp PerfDecoder::stamp_of(const PerfRecord& record) const {
   const bool sample = record.type == PERF_RECORD_SAMPLE;
   const char* const end = bytes.data() + bytes.size();
   const std::uint32_t id_back = channels_.front().attr.id_back;
-  const Channel* channel = sample                                    ? channel_of(bytes)
+  const Channel* channel = sample                                    ? channel_of(bytes, order_)
                            : id_back != 0 && id_back <= bytes.size() ? channel_with(order_.u64(end - id_back))
                                                                      : nullptr;
   const PerfAttr& attr = (channel ? *channel : channels_.front()).attr;
@@ -91,7 +93,8 @@ PerfDecoder::Stamp PerfDecoder::stamp_of(const PerfRecord& record) const {
   return stamp;
 }
 
-void PerfDecoder::decode_side_record(const PerfRecord& record, EventWriter& out) {
+void PerfDecoder::decode_side_record(std::uint32_t type, std::string_view bytes, EventWriter& out) {
+  const PerfRecord record{type, bytes};
   const std::size_t least_size = record.type == PERF_RECORD_FORK ? 32 : record.type == PERF_RECORD_LOST ? 24 : 16;
   if (record.type != PERF_RECORD_FORK && record.type != PERF_RECORD_LOST && record.type != PERF_RECORD_COMM) return;
   if (record.bytes.size() < least_size) throw Error("a record is too short for its type");
@@ -99,7 +102,7 @@ void PerfDecoder::decode_side_record(const PerfRecord& record, EventWriter& out)
   const Stamp stamp = stamp_of(record);
   if (record.type == PERF_RECORD_LOST) {
     body.skip(8);
-    out.lost(stamp.cpu.value_or(last_.cpu), stamp.time != 0 ? stamp.time : last_.time, body.u64());
+    out.lost(stamp.cpu.value_or(last_cpu_), stamp.time != 0 ? stamp.time : last_time_, body.u64());
     return;
   }
   SideRecord side{stamp.time};

@@ -15,11 +15,12 @@ class PerfDecoder {
 
   const PerfAttr& switch_attr() const { return *switch_attr_; }
 
-  void decode(const PerfRecord& record, EventWriter& out) {
+  void decode(const PerfRecord& record, EventWriter& out) { decode(record, order_, out); }
+  void decode(const PerfRecord& record, ByteOrder order, EventWriter& out) {
     if (record.type == PERF_RECORD_SAMPLE) [[likely]] {
-      decode_sample(record.bytes, out);
+      decode_sample(record.bytes, order, out);
     } else {
-      decode_side_record(record, out);
+      decode_side_record(record.type, record.bytes, out);
     }
   }
 
@@ -34,8 +35,8 @@ class PerfDecoder {
   };
   Stamp stamp_of(const PerfRecord& record) const;
 
-  Nanos last_sample_time() const { return last_.time; }
-  void forget_last_sample() { last_ = {}; }
+  Nanos last_sample_time() const { return last_time_; }
+  void forget_last_sample() { last_time_ = 0; }
 
  private:
   struct Channel {
@@ -54,47 +55,48 @@ class PerfDecoder {
     const auto found = by_id_.find(id);
     return found != by_id_.end() ? found->second : nullptr;
   }
-  const Channel* channel_of(std::string_view sample) const {
+  const Channel* channel_of(std::string_view sample, ByteOrder order) const {
     if (id_at_ == 0) return &channels_.front();
-    return sample.size() >= id_at_ + 8 ? channel_with(order_.u64(sample.data() + id_at_)) : nullptr;
+    return sample.size() >= id_at_ + 8 ? channel_with(order.u64(sample.data() + id_at_)) : nullptr;
   }
 
-  void decode_sample(std::string_view sample, EventWriter& out) {
-    const Channel* channel = channel_of(sample);
+  void decode_sample(std::string_view sample, ByteOrder order, EventWriter& out) {
+    const Channel* channel = channel_of(sample, order);
     if (!channel || sample.size() < channel->attr.fixed_size) [[unlikely]]
       throw_bad_sample();
     if (!channel->tracepoint) [[unlikely]]
       return count_other(*channel, sample, out);
     const PerfAttr& attr = channel->attr;
     const TracepointDecoder& tracepoint = *channel->tracepoint;
-    const PerfAttr::Tail tail = attr.tail(sample, order_);
+    const PerfAttr::Tail tail = attr.tail(sample, order);
     if (tail.raw.size() < TracepointDecoder::common_size) [[unlikely]]
       throw_bad_sample();
-    const std::uint64_t time = order_.u64(sample.data() + attr.time_at);
-    const std::uint32_t cpu = order_.u32(sample.data() + attr.cpu_at);
-    const Tid current = tracepoint.current(tail.raw);
+    const std::uint64_t time = order.u64(sample.data() + attr.time_at);
+    const std::uint32_t cpu = order.u32(sample.data() + attr.cpu_at);
+    const Tid current = TracepointDecoder::current(tail.raw, order);
     out.saw(cpu, time, current);
     ++channel->type->count;
-    last_ = {static_cast<Nanos>(time), static_cast<CpuId>(cpu)};
+    last_time_ = static_cast<Nanos>(time);
+    last_cpu_ = static_cast<CpuId>(cpu);
     if (!tracepoint.gives_events()) return;
 
-    Origin origin = last_;
+    Origin origin{static_cast<Nanos>(time), static_cast<CpuId>(cpu)};
     if (attr.pid_at != 0) {
-      const Tid tid = order_.s32(sample.data() + attr.pid_at + 4);
+      const Tid tid = order.s32(sample.data() + attr.pid_at + 4);
       if (ids_ == Ids::Undecided) [[unlikely]]
         decide_ids(tid, current, out);
-      if (ids_ == Ids::Global && tid == current) origin.pid = order_.s32(sample.data() + attr.pid_at);
+      if (ids_ == Ids::Global && tid == current) origin.pid = order.s32(sample.data() + attr.pid_at);
     }
     if (wants_stacks_ && tracepoint.is(EventKind::Switch)) [[unlikely]]
       origin.stack = intern_stack(tail.chain);
-    tracepoint.decode(tail.raw, origin, out);
+    tracepoint.decode(tail.raw, order, origin, out);
   }
 
   void add_channel(const PerfAttr& attr, const ReadOptions& options);
   void count_other(const Channel& channel, std::string_view sample, EventWriter& out);
   void decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& out);
   StackId intern_stack(std::string_view chain);
-  void decode_side_record(const PerfRecord& record, EventWriter& out);
+  void decode_side_record(std::uint32_t type, std::string_view bytes, EventWriter& out);
   void add_side_record(const SideRecord& side, EventWriter& out);
   [[noreturn]] static void throw_bad_sample();
 
@@ -108,7 +110,8 @@ class PerfDecoder {
   const PerfAttr* switch_attr_ = nullptr;
   Ids ids_ = Ids::Undecided;
   std::vector<SideRecord> held_;  // Until the ids are decided.
-  Origin last_;
+  Nanos last_time_ = 0;           // Of a sample.
+  CpuId last_cpu_ = 0;
   std::vector<std::uint64_t> frames_;
 };
 

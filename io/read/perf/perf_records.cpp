@@ -40,7 +40,7 @@ PerfRecords::~PerfRecords() = default;
 
 PerfRecords::Status PerfRecords::next_slowly(PerfRecord& record) {
   for (;;) {
-    if (peek(*current_, record)) {
+    if (peek(current_->data(), order_, record)) {
       const bool packed = record.type == perf::record_compressed || record.type == perf::record_compressed2;
       if (current_ == &outer_ && packed) {
         start_unpacking(record);

@@ -27,8 +27,16 @@ class PerfRecords {
 
   // Says Waiting once before it waits for a live writer. Throws CutShort or Error, which do not say where.
   Status next(PerfRecord& record) {
-    return peek(*current_, record) && record.type < perf::first_user_record ? take(*current_, record)
-                                                                            : next_slowly(record);
+    return peek(current_->data(), order_, record) && record.type < perf::first_user_record ? take(*current_, record)
+                                                                                           : next_slowly(record);
+  }
+
+  // Calls function(record, order) for up to `most` of the kernel's records that are at hand, and returns how many.
+  // It is the quick way between calls of next(): the loop keeps its place in a register, once for each byte order.
+  template <typename Function>
+  std::size_t take_at_hand(std::size_t most, Function&& function) {
+    return order_.swapped ? take_at_hand(most, ByteOrder{true}, function)
+                          : take_at_hand(most, ByteOrder{false}, function);
   }
 
   // Makes next() give the last record again.
@@ -39,14 +47,25 @@ class PerfRecords {
  private:
   class Unpacker;
 
-  // Whether the buffer starts with a whole record.
-  bool peek(const InputBuffer& buffer, PerfRecord& record) const {
-    const std::string_view data = buffer.data();
+  // Whether the data starts with a whole record.
+  static bool peek(std::string_view data, ByteOrder order, PerfRecord& record) {
     if (data.size() < perf::record_header_size) return false;
-    const std::size_t size = order_.u16(data.data() + 6);
-    record.type = order_.u32(data.data());
+    const std::size_t size = order.u16(data.data() + 6);
+    record.type = order.u32(data.data());
     record.bytes = {data.data(), size};
     return size <= data.size() && size >= perf::record_header_size;
+  }
+  template <typename Function>
+  std::size_t take_at_hand(std::size_t most, ByteOrder order, Function& function) {
+    InputBuffer& buffer = *current_;
+    std::string_view data = buffer.data();
+    std::size_t left = most;
+    for (PerfRecord record; left > 0 && peek(data, order, record) && record.type < perf::first_user_record; --left) {
+      function(record, order);
+      data.remove_prefix(record.bytes.size());
+      buffer.consume(record.bytes.size());
+    }
+    return most - left;
   }
   static Status take(InputBuffer& buffer, const PerfRecord& record) {
     buffer.consume(record.bytes.size());

@@ -47,6 +47,7 @@ class PerfSource : public Source {
   bool read_main(EventWriter& out);
   bool read_parts(EventWriter& out);
   Status decode_some(PerfRecords& records, std::size_t most, EventWriter& out);
+  std::size_t decode_at_hand(PerfRecords& records, std::size_t most, EventWriter& out);
   void end_round(EventWriter& out);
   template <typename Function>
   auto locating_damage(const PerfRecords& records, const std::string& part, Function&& function);
@@ -164,23 +165,30 @@ bool PerfSource::read(EventWriter& out) {
   return read_parts(out);
 }
 
-[[gnu::flatten]] Status PerfSource::decode_some(PerfRecords& records, std::size_t most, EventWriter& out) {
-  PerfRecord record;
-  for (; most > 0 && !out.full(); --most) {
+[[gnu::flatten, gnu::noinline]] std::size_t PerfSource::decode_at_hand(PerfRecords& records, std::size_t most,
+                                                                       EventWriter& out) {
+  PerfDecoder& decoder = *decoder_;
+  return records.take_at_hand(most,
+                              [&](const PerfRecord& record, ByteOrder order) { decoder.decode(record, order, out); });
+}
+
+Status PerfSource::decode_some(PerfRecords& records, std::size_t most, EventWriter& out) {
+  for (PerfRecord record; most > 0 && !out.full(); --most) {
     if (const Status status = records.next(record); status != Status::Record) return status;
-    if (record.type == perf::record_finished_round) [[unlikely]] {
+    if (record.type == perf::record_finished_round) {
       end_round(out);
-    } else if (backward_) [[unlikely]] {
+    } else if (backward_) {
       backward_->add(record, out);
     } else {
       decoder_->decode(record, out);
+      most -= decode_at_hand(records, std::min(most - 1, out.room()), out);
     }
   }
   return Status::Record;
 }
 
 // Rounds overlap: nothing after a marker is older than the newest time seen before the marker ahead of it.
-[[gnu::noinline]] void PerfSource::end_round(EventWriter& out) {
+void PerfSource::end_round(EventWriter& out) {
   if (backward_) return backward_->end_dump(out);
   if (parts_.empty()) out.promise(std::exchange(previous_round_, out.latest()));
 }

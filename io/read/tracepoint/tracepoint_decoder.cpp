@@ -17,6 +17,8 @@ TracepointDecoder::TracepointDecoder(const EventFormat& format, const ReadOption
   marked_ = type_->matches(options.marks);
   if (role_ && role_->interrupt != Context::Unknown && !options.interrupts) role_.reset();
   if (role_) find_fields(format);
+  if (role_ && !marked_) usual_kind_ = role_->kind;
+  gives_events_ = role_ || marked_;
 }
 
 void TracepointDecoder::find_fields(const EventFormat& format) {
@@ -88,25 +90,34 @@ std::string_view TracepointDecoder::text_at(std::string_view record, Text text) 
   return until_nul(record.substr(std::min(offset, record.size()), location >> 16));
 }
 
-void TracepointDecoder::add_mark(std::string_view record, const Origin& origin, EventWriter& out) const {
-  const std::uint32_t payload = out.store({type_index_, record});
-  add(EventKind::Mark, record, origin, out).detail = payload;
+NameId TracepointDecoder::other_name_at(std::string_view record, const Text& text) const {
+  return names_->intern(text_at(record, text));
 }
 
-void TracepointDecoder::decode_rare(std::string_view record, const Origin& origin, EventWriter& out) const {
+void TracepointDecoder::decode_rare(std::string_view record, Nanos time, CpuId cpu, Tid pid, StackId stack,
+                                    EventWriter& out) const {
+  const Origin origin{time, cpu, pid, stack};
+  if (marked_) {
+    const std::uint32_t payload = out.store({type_index_, record});
+    add(EventKind::Mark, record, order_, origin, out).detail = payload;
+  }
+  if (!role_) return;
   const auto number = [&](std::uint32_t offset) { return order_.u32(record.data() + offset); };
   const EventKind kind = role_->kind;
-  if (kind == EventKind::Wakeup || kind == EventKind::WakeupNew) {
-    if (success_ == 0 || number(success_) != 0) add_wake(record, origin, out);
+  if (kind == EventKind::Switch) {
+    add_switch(record, order_, origin, out);
+  } else if (kind == EventKind::Waking || kind == EventKind::Wakeup || kind == EventKind::WakeupNew) {
+    if (kind == EventKind::Waking || success_ == 0 || number(success_) != 0)
+      add_wake(kind, record, order_, origin, out);
   } else if (kind == EventKind::Migrate) {
-    add_about_task(record, origin, out).detail =
+    add_about_task(kind, record, order_, origin, out).detail =
         pack_move(checked_cpu(number(from_cpu_)), checked_cpu(number(to_cpu_)));
   } else if (kind == EventKind::Fork || kind == EventKind::Exec) {
-    Event& event = add(kind, record, origin, out);
-    event.tid = tid_at(record, tid_);
+    Event& event = add(kind, record, order_, origin, out);
+    event.tid = tid_at(record.data() + tid_, order_);
     event.name = name_at(record, name_);
   } else {
-    Event& event = add(kind, record, origin, out);
+    Event& event = add(kind, record, order_, origin, out);
     event.context = role_->interrupt;
     if (kind == EventKind::IrqExit) return;
     const std::string_view name = vector_ != 0 ? softirq_name(number(vector_)) : role_->interrupt_name;
@@ -128,15 +139,15 @@ bool TracepointDecoder::fits(std::string_view record) const {
   };
   // perf pads a record by less than 8 bytes, and a string stored apart adds at most a comm.
   const std::size_t longest = size_ + 8 + (name_.size == 0 ? NameTable::comm_size : 0);
-  const bool leaver_fits =
-      !is(EventKind::Switch) || (tid_at(record, current_tid_) == current(record) && is_comm(current_name_));
+  const bool leaver_fits = !is(EventKind::Switch) ||
+                           (tid_at(record.data() + current_tid_, order_) == current(record) && is_comm(current_name_));
   return record.size() <= longest && leaver_fits && is_comm(name_) && within(tid_, 0, pid_limit) &&
          within(prio_, -1, 140) && within(current_prio_, -1, 140) && within(from_cpu_, 0, max_cpus) &&
          within(to_cpu_, 0, max_cpus);
 }
 
-void TracepointDecoder::fail_short(std::string_view record) const {
-  throw Error(fmt::format("a {} event has {} bytes where its format needs {}", type_->name, record.size(), size_));
+void TracepointDecoder::fail_short(std::size_t size) const {
+  throw Error(fmt::format("a {} event has {} bytes where its format needs {}", type_->name, size, size_));
 }
 
 }  // namespace timehist

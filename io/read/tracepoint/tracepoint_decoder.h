@@ -25,28 +25,26 @@ class TracepointDecoder {
 
   EventType& type() const { return *type_; }
   bool is(EventKind kind) const { return role_ && role_->kind == kind; }
-  bool gives_events() const { return role_ || marked_; }
+  bool gives_events() const { return gives_events_; }
 
-  // The record must have common_size bytes.
-  Tid current(std::string_view record) const { return order_.s32(record.data() + 4); }
+  // The byte order is a parameter so that a caller's loop can be compiled once for each; it must be that of the
+  // formats. The record must have common_size bytes.
+  static Tid current(std::string_view record, ByteOrder order) { return order.s32(record.data() + 4); }
+  Tid current(std::string_view record) const { return current(record, order_); }
 
   // Throws Error if the record is shorter than its format.
   void decode(std::string_view record, const Origin& origin, EventWriter& out) const {
+    decode(record, order_, origin, out);
+  }
+  void decode(std::string_view record, ByteOrder order, const Origin& origin, EventWriter& out) const {
     if (record.size() < size_) [[unlikely]]
-      fail_short(record);
-    if (marked_) [[unlikely]]
-      add_mark(record, origin, out);
-    if (is(EventKind::Switch)) {
-      Event& event = add_about_task(record, origin, out);
-      event.current = tid_at(record, current_tid_);
-      event.current_name = name_at(record, current_name_);
-      event.current_prio = prio_at(record, current_prio_);
-      event.state = states_(order_.u32(record.data() + state_));
-      event.detail = static_cast<std::uint32_t>(origin.stack);
-    } else if (is(EventKind::Waking)) {
-      add_wake(record, origin, out);
-    } else if (role_) {
-      decode_rare(record, origin, out);
+      fail_short(record.size());
+    if (usual_kind_ == EventKind::Switch) {
+      add_switch(record, order, origin, out);
+    } else if (usual_kind_ == EventKind::Waking) {
+      add_wake(EventKind::Waking, record, order, origin, out);
+    } else {
+      decode_rare(record, origin.time, origin.cpu, origin.pid, origin.stack, out);
     }
   }
 
@@ -60,48 +58,62 @@ class TracepointDecoder {
     FieldLayout::Place place = FieldLayout::Place::Inline;
   };
 
-  Tid tid_at(std::string_view record, std::uint32_t offset) const {
-    return order_.s32(record.data() + offset) & 0x7fffffff;
-  }
-  Prio prio_at(std::string_view record, std::uint32_t offset) const {
-    return static_cast<Prio>(order_.u32(record.data() + offset));
-  }
+  static Tid tid_at(const char* field, ByteOrder order) { return order.s32(field) & 0x7fffffff; }
   std::string_view text_at(std::string_view record, Text text) const;
-  NameId name_at(std::string_view record, Text text) const {
+  NameId name_at(std::string_view record, const Text& text) const {
     if (text.size == NameTable::comm_size) [[likely]]
       return names_->intern_comm(record.data() + text.offset);
-    return names_->intern(text_at(record, text));
+    return other_name_at(record, text);
   }
+  NameId other_name_at(std::string_view record, const Text& text) const;
   static Context context_of(std::string_view record) {
     constexpr char hard_or_nmi = 0x48;
     constexpr char soft = 0x10;
-    return record[2] & hard_or_nmi ? Context::HardIrq : record[2] & soft ? Context::SoftIrq : Context::Task;
+    return (record[2] & hard_or_nmi) ? Context::HardIrq : record[2] & soft ? Context::SoftIrq : Context::Task;
   }
 
-  Event& add(EventKind kind, std::string_view record, const Origin& origin, EventWriter& out) const {
+  static Event& add(EventKind kind, std::string_view record, ByteOrder order, const Origin& origin, EventWriter& out) {
+    const Tid running = std::max(current(record, order), no_tid);
+    const Context context = context_of(record);
     Event& event = out.add(kind, origin.cpu, origin.time);
-    event.current = std::max(current(record), no_tid);
+    event.current = running;
     event.current_pid = origin.pid;
-    event.context = context_of(record);
+    event.context = context;
     return event;
   }
-  Event& add_about_task(std::string_view record, const Origin& origin, EventWriter& out) const {
-    Event& event = add(role_->kind, record, origin, out);
-    event.tid = tid_at(record, tid_);
-    event.name = name_at(record, name_);
-    event.prio = prio_at(record, prio_);
+  Event& add_about_task(EventKind kind, std::string_view record, ByteOrder order, const Origin& origin,
+                        EventWriter& out) const {
+    const NameId name = name_at(record, name_);
+    const Tid tid = tid_at(record.data() + tid_, order);
+    const auto prio = static_cast<Prio>(order.u32(record.data() + prio_));
+    Event& event = add(kind, record, order, origin, out);
+    event.tid = tid;
+    event.name = name;
+    event.prio = prio;
     return event;
   }
-  void add_wake(std::string_view record, const Origin& origin, EventWriter& out) const {
-    add_about_task(record, origin, out).detail = order_.u32(record.data() + to_cpu_);
+  void add_switch(std::string_view record, ByteOrder order, const Origin& origin, EventWriter& out) const {
+    const NameId name = name_at(record, current_name_);
+    Event& event = add_about_task(EventKind::Switch, record, order, origin, out);
+    event.current = tid_at(record.data() + current_tid_, order);
+    event.current_name = name;
+    event.current_prio = static_cast<Prio>(order.u32(record.data() + current_prio_));
+    event.detail = static_cast<std::uint32_t>(origin.stack);
+    event.state = states_(order.u32(record.data() + state_));
   }
-  void add_mark(std::string_view record, const Origin& origin, EventWriter& out) const;
-  void decode_rare(std::string_view record, const Origin& origin, EventWriter& out) const;
+  void add_wake(EventKind kind, std::string_view record, ByteOrder order, const Origin& origin,
+                EventWriter& out) const {
+    add_about_task(kind, record, order, origin, out).detail = order.u32(record.data() + to_cpu_);
+  }
+  // The origin comes in parts, so that the usual path can keep it in registers.
+  void decode_rare(std::string_view record, Nanos time, CpuId cpu, Tid pid, StackId stack, EventWriter& out) const;
   void find_fields(const EventFormat& format);
-  [[noreturn]] void fail_short(std::string_view record) const;
+  [[noreturn]] void fail_short(std::size_t size) const;
 
   std::optional<TracepointRole> role_;
   bool marked_ = false;
+  EventKind usual_kind_ = EventKind::Seen;  // The role's kind, if there is nothing more to do than that.
+  bool gives_events_ = false;
   ByteOrder order_;
   NameTable* names_;
   EventType* type_;
