@@ -1,0 +1,95 @@
+// Sums what chosen CPUs and threads did in each column of a time window. Every picture that is to scale comes from
+// this. It costs next to nothing before and after its window, so many strips can share a pass.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <vector>
+
+#include "core/analysis/timeline/time_grid.h"
+#include "core/sink.h"
+
+namespace timehist {
+
+struct StripPlan {
+  Interval window;
+  std::size_t columns = 0;
+  std::vector<CpuId> cpus;
+  std::vector<TaskRef> threads;
+};
+
+// What `busy` and `idle` leave of a column is not known.
+struct CpuCell {
+  TaskRef task;  // The one that ran longest; it does not exist if none ran.
+  Nanos task_time = 0;
+  Nanos busy = 0;
+  Nanos idle = 0;
+  Nanos interrupts = 0;  // Taken out of the tasks' and the idle time, which include it.
+  bool lost = false;     // Events were lost here.
+};
+
+struct ThreadCell {
+  Nanos running = 0;
+  Nanos waiting = 0;
+  Nanos blocked = 0;
+  Nanos asleep = 0;
+  Nanos worst_delay = 0;  // The whole length of the longest delay that touches the column.
+
+  Nanos known_time() const { return running + waiting + blocked + asleep; }
+};
+
+struct CpuLane {
+  CpuId cpu = 0;
+  std::vector<CpuCell> cells;
+};
+
+struct ThreadLane {
+  TaskRef task;
+  std::vector<ThreadCell> cells;
+  Nanos worst_delay = unknown;
+  Interval seen{end_of_time, 0};  // From its first record to its last. Time in here that no state covers is a gap.
+};
+
+// The least delay that a picture shows however little of a column it fills, given the thread's worst.
+constexpr Nanos notable_delay(Nanos worst) {
+  return std::max<Nanos>(1, std::min(worst, std::max(millisecond, worst / 4)));
+}
+
+class Strip : public Sink {
+ public:
+  explicit Strip(const StripPlan& plan);
+  Strip(Strip&&) = default;  // A copy would point into the lanes of the original.
+
+  Wanted wanted() const override { return {.slices = true, .waits = !threads_.empty(), .interrupts = true}; }
+  void consume(const RecordBatch& batch) override;
+  void on(const Slice& slice);
+  void on(const Wait& wait);
+  void on(const Gap& gap);
+  void on(const Interrupt& interrupt);
+
+  const TimeGrid& grid() const { return grid_; }
+  const std::vector<CpuLane>& cpus() const { return cpus_; }
+  const std::vector<ThreadLane>& threads() const { return threads_; }
+
+ private:
+  // Who has run in the column that a CPU's slices have reached.
+  struct OpenColumn {
+    std::size_t column = 0;
+    tsl::robin_map<TaskId, Nanos> times;
+  };
+
+  CpuLane* lane_of(CpuId cpu) { return cpu < cpu_lanes_.size() ? cpu_lanes_[cpu] : nullptr; }
+  ThreadLane* lane_of(const TaskRef& task);
+  void add_run(CpuLane& lane, const Slice& slice);
+  void reach(ThreadLane& lane, Interval interval);
+
+  TimeGrid grid_;
+  std::vector<CpuLane> cpus_;
+  std::vector<ThreadLane> threads_;
+  std::vector<CpuLane*> cpu_lanes_;  // By CpuId.
+  tsl::robin_map<TaskId, ThreadLane*> thread_lanes_;
+  std::vector<OpenColumn> open_columns_;
+  std::size_t unfinished_lanes_;  // Those whose records have not passed the end of the window.
+};
+
+}  // namespace timehist

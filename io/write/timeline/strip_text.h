@@ -1,0 +1,25 @@
+// Draws a Strip in plain ASCII, a line to each lane, with a legend of the symbols that it used.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/analysis/timeline/strip.h"
+#include "core/name_table.h"
+
+namespace timehist {
+
+struct StripLook {
+  std::size_t indent = 0;
+  bool color = false;
+  bool axis = false;
+  bool worst_delays = false;                  // After each thread's lane.
+  std::function<bool(TaskId)> selected = {};  // These stand out in the CPUs' lanes.
+};
+
+// How many columns of a line go to everything but the lanes.
+std::size_t strip_margins(const StripPlan& plan, const NameTable& names, const StripLook& look);
+
+std::string strip_text(const Strip& strip, const NameTable& names, const StripLook& look);
+
+}  // namespace timehist
