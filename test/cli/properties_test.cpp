@@ -112,7 +112,7 @@ TEST_CASE("the wait-time summary's delays equal the truth") {
   CHECK(summarised(MadeRecording(trace).csv({"-s", "--state"}), {"tid", "preempt_ns", "delay_ns"}) == wanted);
 }
 
-TEST_CASE("after a loss each run time is true or unknown, and run, idle and unknown time fill the span") {
+TEST_CASE("after a loss each figure is true or unknown, and run, idle and unknown time fill the span") {
   const auto seed = GENERATE(range(0U, 12U));
   CAPTURE(seed);
   const auto [trace, truth] = simulate({.seed = seed, .cpus = 1 + static_cast<int>(seed % 4), .events = 6000});
@@ -123,7 +123,9 @@ TEST_CASE("after a loss each run time is true or unknown, and run, idle and unkn
   for (const CsvRow& row : made.csv()) {
     const TrueRow& wanted = true_rows.at(*number_in(row, "time_ns"));
     CAPTURE(wanted.time, wanted.thread.tid);
-    if (const auto run = number_in(row, "run_ns")) REQUIRE(run == wanted.run);
+    for (const auto& [column, figure] :
+         {std::pair{"wait_ns", wanted.wait}, {"delay_ns", wanted.delay}, {"run_ns", wanted.run}})
+      if (const auto shown = number_in(row, column)) REQUIRE(shown == figure);
     unknown_runs += wanted.run && row.at("run_ns").empty();
   }
   CHECK((0 < unknown_runs && unknown_runs < truth.rows.size() / 20));

@@ -19,7 +19,7 @@ std::string sample_shown(bool terminal, const Arguments& flags, const Environmen
 // The input pauses for over a second, halfway through.
 Outcome run_on_slow_input(bool terminal) {
   const MadeRecording made(simulate().trace, {.form = PerfForm::Pipe});
-  return run_shell("{ head -c 200000 \"$trace\"; sleep 2; tail -c +200001 \"$trace\"; } | timehist -s --no-pager",
+  return run_shell(R"({ head -c 200000 "$trace"; sleep 2; tail -c +200001 "$trace"; } | timehist -s --no-pager)",
                    {.environment = {{"trace", made.path()}}, .out_is_terminal = terminal, .err_is_terminal = terminal});
 }
 
