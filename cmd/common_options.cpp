@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 
+#include "io/write/name_forms.h"
+
 namespace timehist {
 namespace {
 
@@ -44,6 +46,12 @@ std::string InputOptions::resolved_path() const {
   return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) ? "-" : "perf.data";
 }
 
+std::string InputOptions::as_typed() const {
+  std::string words = resolved_path() == "perf.data" && path.empty() ? "" : " -i " + shell_word(resolved_path());
+  if (!formats_from.empty()) words += " --formats-from " + shell_word(formats_from);
+  return terminal_text(words);
+}
+
 void OutputOptions::add_to(Options& options) {
   options.group("Output");
   options.choice("format", "text for people, or data with times in nanoseconds", format,
@@ -69,7 +77,7 @@ Output OutputOptions::open() const {
   return {terminal && !no_pager ? pager_command() : "", colored};
 }
 
-void add_filter_options(Options& options, Criteria& criteria) {
+void add_task_filter_options(Options& options, Criteria& criteria) {
   using Item = const std::string&;
   options.group("Filters");
   options.list("pid,p", "LIST", "processes, by id, range or name, with all their threads", [&criteria](Item item) {
@@ -85,8 +93,12 @@ void add_filter_options(Options& options, Criteria& criteria) {
                [&criteria](Item item) { criteria.cpus.add(item, 0, max_cpus - 1); });
   options.list("prio", "LIST", "kernel priorities: -1 deadline, 0-99 real-time, 100-139 normal",
                [&criteria](Item item) { criteria.prios.add(item, -1, 139); });
+}
+
+void add_filter_options(Options& options, Criteria& criteria) {
+  add_task_filter_options(options, criteria);
   options.value("time", "START,STOP", "seconds on the trace's clock, or from its start: +1.5s,+1.8s",
-                [&criteria](Item text) { criteria.time = parse_time_range(text); });
+                [&criteria](const std::string& text) { criteria.time = parse_time_range(text); });
   options.duration("min-delay", "only where the scheduling delay is at least this, as in 500us", criteria.min_delay);
   options.duration("min-wait", "only where the wait time is at least this", criteria.min_wait);
   options.duration("min-run", "only where the run time is at least this", criteria.min_run);

@@ -18,6 +18,8 @@ struct InputOptions {
   void add_to(Options& options);
   void add_without_path(Options& options);
   std::string resolved_path() const;
+  // The options, each after a space, with which another command reads the same recording.
+  std::string as_typed() const;
 };
 
 struct OutputOptions {
@@ -32,6 +34,8 @@ struct OutputOptions {
   Output open() const;
 };
 
+// Those that choose tasks and CPUs, and then all: with --time and the least durations.
+void add_task_filter_options(Options& options, Criteria& criteria);
 void add_filter_options(Options& options, Criteria& criteria);
 
 // What a command that reads one recording takes.

@@ -18,7 +18,7 @@ bool Filter::selects_task(const TaskRef& task, Prio prio) {
   if (!criteria_.tids.allows(task.tid) || !criteria_.prios.allows(prio)) return false;
   if (members_) {
     if (index_of(task.id) >= members_->size() || !(*members_)[index_of(task.id)]) return false;
-  } else if (!criteria_.pids.allows(task.pid != no_tid ? task.pid : task.tid)) {
+  } else if (!criteria_.pids.allows(task.process())) {
     return false;
   }
   return criteria_.comms.empty() || comm_matches(task.name);
@@ -50,10 +50,11 @@ bool Filter::shows(const Slice& idle, const Slice& before) {
 
 bool Filter::passes(const Slice& slice) { return in_place(slice) && selects(slice.task, filtered_prio(slice)); }
 
-bool Filter::passes(const Wait& wait) {
+bool Filter::passes(const Wait& wait) { return in_place(wait) && selects(wait.task, wait.prio); }
+
+bool Filter::in_place(const Wait& wait) const {
   const Nanos begin = known(wait.left) ? wait.left : known(wait.ready) ? wait.ready : wait.end;
-  return window_.overlaps({begin, wait.end}) && selects(wait.cpu) && long_enough(wait.wait(), wait.delay(), wait.run) &&
-         selects(wait.task, wait.prio);
+  return window_.overlaps({begin, wait.end}) && selects(wait.cpu) && long_enough(wait.wait(), wait.delay(), wait.run);
 }
 
 bool Filter::passes(const Wakeup& wakeup) {

@@ -55,6 +55,10 @@ class Filter {
     return shown;
   }
 
+  // Whether the record passes all criteria but those that choose tasks.
+  bool in_place(const Slice& slice) const;
+  bool in_place(const Wait& wait) const;
+
   // For an idle slice that is charged to the task which ran before it.
   bool shows(const Slice& idle, const Slice& before);
 
@@ -62,7 +66,7 @@ class Filter {
   bool selects_task(const TaskRef& task, Prio prio);
   bool comm_matches(NameId name);
   bool long_enough(Nanos wait, Nanos delay, Nanos run) const;
-  bool in_place(const Slice& slice) const;
+
   bool passes(const Slice& slice);
   bool passes(const Wait& wait);
   bool passes(const Wakeup& wakeup);

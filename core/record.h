@@ -22,6 +22,7 @@ struct TaskRef {
 
   bool exists() const { return id != TaskId::None; }
   bool is_idle() const { return tid == idle_tid; }
+  Tid process() const { return pid != no_tid ? pid : tid; }  // A thread stands for its process if that is not known.
   bool operator==(const TaskRef&) const = default;
 };
 
@@ -83,6 +84,7 @@ struct Wait {
   CpuId cpu = no_cpu;
   Prio prio = no_prio;
   TaskState state = TaskState::Unknown;  // In which it left.
+  bool first = false;                    // It has not run before: until `ready` it was asleep, or not yet forked.
   bool open = false;                     // The trace ended first, so the figures are lower bounds.
 
   Nanos wait() const { return elapsed(left, end); }
@@ -174,7 +176,7 @@ struct Wanted {
   bool slices = false;
   bool waits = false;
   bool open_waits = false;      // Only those that the end of the trace cuts; `waits` includes them.
-  bool waits_with_run = false;  // Holds each Wait back until just before the Slice that follows it.
+  bool waits_with_run = false;  // Holds each Wait back until the Slice after it, to give it that run time and name.
   bool wakeups = false;
   bool migrations = false;
   bool interrupts = false;

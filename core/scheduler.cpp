@@ -97,6 +97,7 @@ void Scheduler::report_slice(Cpu& cpu, const Task& task, const TaskRef& next, co
   const bool seen = cpu.start == Start::Seen;
   if (wanted_.waits_with_run && cpu.wait.task.tid > idle_tid) [[unlikely]] {
     cpu.wait.run = seen && next.exists() ? event.time - cpu.since : unknown;
+    if (task.ref.id == cpu.wait.task.id) cpu.wait.task = task.ref;
     emit(cpu.wait);
   }
   if (!wanted_.slices) return;
@@ -174,6 +175,8 @@ void Scheduler::describe_wait(const Task& task, Nanos end, Wait& wait) const {
   wait.waker = known(wait.ready) ? task.waker : no_wait.waker;
   wait.stack = task.stack;
   wait.state = task.state;
+  wait.first = !task.has_run && task.phase == Phase::Queued && !coverage_.partial() &&
+               std::max<Nanos>(task.born, 0) >= trusted_from_;
 }
 
 Wait Scheduler::open_wait(const Task& task, Nanos end) const {
@@ -220,7 +223,11 @@ void Scheduler::on_wake(Cpu& cpu, const Event& event) {
 
   Task& task = event.kind == EventKind::WakeupNew ? child_of(current, event.tid) : tasks_.live(event.tid);
   task.set_name(event.name);
-  if (event.kind != EventKind::WakeupNew) ++health_.wakeups;
+  if (event.kind == EventKind::WakeupNew) {
+    task.born = now_;
+  } else {
+    ++health_.wakeups;
+  }
   if (wanted_.wakeups) {
     emit(Wakeup{now_, task.ref, {}, event.prio, current.prio});
     describe_waker(cpu, current, event, std::get<Wakeup>(out_->records.back()).waker);

@@ -3,6 +3,8 @@
 
 #include <tsl/robin_map.h>
 
+#include <vector>
+
 #include "core/record.h"
 #include "core/stable_vector.h"
 
@@ -98,5 +100,8 @@ class TaskTable {
   StableVector<Task> tasks_;
   tsl::robin_map<Tid, Task*, TidHash> by_tid_;
 };
+
+// For each TaskId, the thread that stands for its process: the leader, or else the first thread that was seen.
+std::vector<TaskId> process_leaders(const TaskTable& tasks);
 
 }  // namespace timehist

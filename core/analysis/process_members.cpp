@@ -1,7 +1,5 @@
 #include "core/analysis/process_members.h"
 
-#include <tsl/robin_map.h>
-
 #include <utility>
 
 namespace timehist {
@@ -27,23 +25,16 @@ bool ProcessMembers::is_named(const Task& leader) const {
   return naming.matched_later || (naming.matched_first && !only_inherited);
 }
 
-void ProcessMembers::finish(const Outcome& outcome) {
-  const TaskTable& tasks = outcome.tasks;
+std::vector<bool> ProcessMembers::members_of(const TaskTable& tasks) {
   namings_.ensure(tasks.size());
   tasks.for_each([&](const Task& task) { note(task.ref); });
 
-  // A process is known by its leader. Ids rise with time, so the latest leader with a pid is the right one.
-  std::vector<TaskId> leaders(tasks.size());
-  tsl::robin_map<Tid, TaskId> latest_leader;
+  const std::vector<TaskId> leaders = process_leaders(tasks);
   std::vector<bool> chosen(tasks.size());
   tasks.for_each([&](const Task& task) {
-    const Tid pid = task.ref.pid != no_tid ? task.ref.pid : task.ref.tid;
-    const bool leads = pid == task.ref.tid;
-    // Only a fork starts a process: a tid that comes back without one is a thread that took over by exec.
-    if (leads && known(task.born)) latest_leader[pid] = task.ref.id;
-    const TaskId leader = latest_leader.try_emplace(pid, task.ref.id).first->second;
-    leaders[index_of(task.ref.id)] = leader;
-    if (criteria_.pids.contains(pid) || (leads && is_named(task))) chosen[index_of(leader)] = true;
+    const Tid pid = task.ref.process();
+    if (criteria_.pids.contains(pid) || (pid == task.ref.tid && is_named(task)))
+      chosen[index_of(leaders[index_of(task.ref.id)])] = true;
   });
 
   // Processes older than the recording are listed in any order, so a parent may follow its child.
@@ -53,7 +44,9 @@ void ProcessMembers::finish(const Outcome& outcome) {
       if (!chosen[process] && chosen[index_of(leaders[index_of(task.parent)])]) chosen[process] = grew = true;
     });
   }
-  for (const TaskId leader : leaders) members_.push_back(chosen[index_of(leader)]);
+  std::vector<bool> members(tasks.size());
+  for (std::size_t i = 0; i < members.size(); ++i) members[i] = chosen[index_of(leaders[i])];
+  return members;
 }
 
 }  // namespace timehist

@@ -15,9 +15,11 @@ class ProcessMembers : public Sink {
 
   Wanted wanted() const override { return {.slices = true}; }
   void consume(const RecordBatch& batch) override { batch.visit(*this); }
-  void finish(const Outcome& outcome) override;
+  void finish(const Outcome& outcome) override { members_ = members_of(outcome.tasks); }
   void on(const Slice& slice);
 
+  // As far as is known by now, for a live stream.
+  std::vector<bool> members_of(const TaskTable& tasks);
   std::vector<bool> take() { return std::move(members_); }  // By TaskId.
 
  private:

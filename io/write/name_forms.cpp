@@ -110,7 +110,8 @@ std::string shell_word(std::string_view raw) {
 
 std::string task_label(const TaskRef& task, const NameTable& names) {
   if (task.is_idle()) return "<idle>";
-  const std::string name = terminal_text(names[task.name]);
+  std::string name = terminal_text(names[task.name]);
+  if (task.tid == no_tid) return task.pid == no_tid ? name : fmt::format("{}[{}]", name, task.pid);
   if (task.pid == no_tid || task.pid == task.tid) return fmt::format("{}[{}]", name, task.tid);
   return fmt::format("{}[{}/{}]", name, task.tid, task.pid);
 }

@@ -26,7 +26,7 @@ std::string json_string(std::string_view raw);
 // As one word for a POSIX shell.
 std::string shell_word(std::string_view raw);
 
-// comm[tid], comm[tid/pid] or <idle>, as terminal text.
+// comm[tid], comm[tid/pid] or <idle>, as terminal text. With no tid it is comm[pid], or the bare comm.
 std::string task_label(const TaskRef& task, const NameTable& names);
 
 }  // namespace timehist

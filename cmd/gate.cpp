@@ -1,0 +1,45 @@
+#include "cmd/gate.h"
+
+#include "cmd/command.h"
+#include "cmd/diagnostics.h"
+
+namespace timehist {
+
+void Gate::add_to(Options& options, std::string help, std::function<bool(const Limit&)> is_duration) {
+  options.list("fail-if", "LIMIT", std::move(help),
+               [this, is_duration = std::move(is_duration)](const std::string& text) {
+                 Limit& limit = limits_.emplace_back(text);
+                 limit.set_unit(is_duration(limit));
+               });
+  options.flag("allow-gaps", "let --fail-if judge a recording that is cut short or lost events", allow_gaps_);
+}
+
+void Gate::examine(Session& session) {
+  const PassResult& result = session.result();
+  const char* flaw = !result.corruption.empty()                          ? "is corrupt"
+                     : !result.info->cut.empty()                         ? "is cut short"
+                     : result.outcome.health.total(&CpuHealth::gaps) > 0 ? "lost events"
+                                                                         : nullptr;
+  if (flaw) flaw_ = fmt::format("{} {}", session.trace().input.name(), flaw);
+}
+
+void Gate::offend(const Limit& limit, std::string_view who, std::string_view what) {
+  offences_.push_back(fmt::format("{} fails {}: {}", who, limit.text, what));
+}
+
+int Gate::conclude(bool has_samples, const std::function<void()>& print) const {
+  try {
+    print();
+  } catch (const OutputClosed&) {  // The verdict stands whether or not anyone read the table.
+  }
+  if (limits_.empty()) return Success;
+  if (!flaw_.empty() && !allow_gaps_) {
+    throw Error(flaw_ + ", so --fail-if cannot judge it; record it again, or give --allow-gaps to judge what is there");
+  }
+  if (!has_samples)
+    throw Error("--fail-if has no samples to judge; check the filters, and that wake-ups were recorded");
+  for (const std::string& offence : offences_) say(offence);
+  return offences_.empty() ? Success : LimitExceeded;
+}
+
+}  // namespace timehist

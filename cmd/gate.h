@@ -1,0 +1,34 @@
+// --fail-if: turns a report into a verdict for CI. It passes only on evidence, so no samples or a gap is an error.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "cmd/session.h"
+#include "core/analysis/limit.h"
+
+namespace timehist {
+
+class Gate {
+ public:
+  // `is_duration` says what a figure's name stands for, and throws UsageError for a name or limit that does not apply.
+  void add_to(Options& options, std::string help, std::function<bool(const Limit&)> is_duration);
+
+  const std::vector<Limit>& limits() const { return limits_; }
+
+  // Call these for each recording, and for each offender.
+  void examine(Session& session);
+  void offend(const Limit& limit, std::string_view who, std::string_view what);
+
+  // Runs `print`, and then names the offenders. Returns the exit code, or throws Error if there is no evidence.
+  int conclude(bool has_samples, const std::function<void()>& print) const;
+
+ private:
+  std::vector<Limit> limits_;
+  bool allow_gaps_ = false;
+  std::string flaw_;
+  std::vector<std::string> offences_;
+};
+
+}  // namespace timehist

@@ -1,0 +1,30 @@
+// The table of `latency` and `span`: a row of figures for each group, and histograms.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/analysis/distribution.h"
+#include "core/table.h"
+#include "io/write/output.h"
+
+namespace timehist {
+
+struct Distributions {
+  Table keys;  // The report's name, and the columns that say what each group is. Its rows are the groups, in any order.
+  std::function<const Distribution&(std::size_t group)> of;
+  std::function<std::string(std::size_t group)> label;  // For headings and messages.
+  std::string noun;                                     // One of the things measured: "delay".
+  std::string unfinished_key = {};                      // The column of lower bounds, if there can be any.
+};
+
+struct DistributionLayout {
+  const Figure* sort = find_figure("max");
+  std::size_t top = 0;  // 0 means all.
+  bool histogram = false;
+};
+
+void print_distributions(const Distributions& groups, const DistributionLayout& layout, Format format, Output& out);
+
+}  // namespace timehist
