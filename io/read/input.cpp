@@ -93,17 +93,37 @@ Input::Input(const std::string& path) : path_(path) {
     once_ = std::make_unique<PipeStream>(std::move(fd));
     head_ = read_head(*once_);
   }
+  try {
+    while (const auto packing = packing_of(head_)) unpack(*packing);
+  } catch (const Error& error) {
+    throw Error(name() + ": " + error.what() + ", before any of the recording; copy it again");
+  }
   if (head_.empty()) throw Error(name() + " is empty; record again, or name another recording with -i");
 }
 
+void Input::unpack(Packing packing) {
+  constexpr std::size_t most_packings = 3;
+  if (packings_.size() == most_packings) throw Error("there are too many layers of compression");
+  std::unique_ptr<ByteStream> unpacked = unpacked_stream(InputBuffer(stream()), packing);
+  head_ = read_head(*unpacked);
+  packings_.push_back(packing);
+  file_is_packed_ = file_.has_value();
+  if (!file_) once_ = std::move(unpacked);
+}
+
 std::unique_ptr<ByteStream> Input::stream() {
-  if (file_) return file_->stream();
+  if (file_) {
+    std::unique_ptr<ByteStream> bytes = file_->stream();
+    if (!file_is_packed_) return bytes;
+    for (const Packing packing : packings_) bytes = unpacked_stream(InputBuffer(std::move(bytes)), packing);
+    return bytes;
+  }
   if (!once_) throw std::logic_error("a stream was read twice");
   return std::make_unique<RejoinedStream>(head_, std::move(once_));
 }
 
 const File& Input::file() {
-  if (file_) return *file_;
+  if (file_ && !file_is_packed_) return *file_;
   const char* chosen = std::getenv("TMPDIR");
   const std::string folder = chosen && *chosen ? chosen : "/tmp";
   const auto failure = [&] { return system_error("cannot keep a copy of " + name() + " in " + folder + " (TMPDIR)"); };
@@ -111,9 +131,16 @@ const File& Input::file() {
   Descriptor copy(mkostemp(pattern.data(), O_CLOEXEC));
   if (!copy) throw failure();
   unlink(pattern.c_str());
-  for (InputBuffer buffer(stream()); buffer.fill(); buffer.consume(buffer.data().size())) {
+  for (InputBuffer buffer(stream());; buffer.consume(buffer.data().size())) {
+    try {
+      if (!buffer.fill()) break;
+    } catch (const Error&) {  // What came before is still worth reading.
+      copy_failure_ = std::current_exception();
+      break;
+    }
     if (!write_all(copy.get(), buffer.data())) throw failure();
   }
+  file_is_packed_ = false;
   return file_.emplace(std::move(copy));
 }
 

@@ -1,11 +1,14 @@
 // What the user named with -i: a file, a directory, or a stream that can be read only once.
-// A stream is copied to a private temporary file only when a format or a view needs to go back.
+// Whole-file compression is undone on the way. A stream is copied to a private temporary file only when a format or a
+// view needs to go back.
 #pragma once
 
+#include <exception>
 #include <optional>
 #include <string>
 
 #include "io/read/file.h"
+#include "io/read/unpacker.h"
 
 namespace timehist {
 
@@ -18,19 +21,34 @@ class Input {
   std::string name() const { return path_ == "-" ? "standard input" : path_; }
   bool is_directory() const { return directory_; }  // Then the rest is about its file `data`.
   bool can_reread() const { return file_.has_value(); }
-  std::uint64_t size() const { return file_ ? file_->size() : 0; }  // 0 if not known.
-  std::string_view head() const { return head_; }                   // Enough to tell the format.
+  std::uint64_t size() const { return file_ && !file_is_packed_ ? file_->size() : 0; }  // 0 if not known.
+  std::string_view head() const { return head_; }                                       // Enough to tell the format.
+
+  const std::vector<Packing>& packings() const { return packings_; }  // Outermost first.
 
   // From the first byte. Unless can_reread(), it may be called once.
   std::unique_ptr<ByteStream> stream();
-  // For random access; afterwards can_reread() holds.
+  // Afterwards can_reread() holds.
+  void keep() {
+    if (!file_) file();
+  }
+  // For random access; this keeps it too.
   const File& file();
+  // Throws what stopped file() from copying everything: CutShort, or Error for corruption.
+  void check_copy() const {
+    if (copy_failure_) std::rethrow_exception(copy_failure_);
+  }
 
  private:
+  void unpack(Packing packing);
+
   std::string path_;
   bool directory_ = false;
   std::string head_;
+  std::vector<Packing> packings_;
   std::optional<File> file_;
+  bool file_is_packed_ = false;
+  std::exception_ptr copy_failure_;
   std::unique_ptr<ByteStream> once_;  // What follows the head, if there is no file.
 };
 

@@ -1,12 +1,73 @@
+#include <fmt/core.h>
+
+#include <array>
+
 #include "io/read/perf/perf_source.h"
 #include "io/read/source.h"
+#include "io/read/text/text_source.h"
+#include "io/read/tracedat/tracedat_source.h"
 
 namespace timehist {
+namespace {
+
+// A copy that stopped early looks like a short file to its reader. This tells the true cause.
+class CopiedSource : public Source {
+ public:
+  CopiedSource(std::unique_ptr<Source> source, const Input& input) : source_(std::move(source)), input_(input) {}
+
+  bool read(EventWriter& out) override {
+    try {
+      if (source_->read(out)) return true;
+    } catch (const CutShort&) {
+      input_.check_copy();
+      throw;
+    }
+    input_.check_copy();
+    return false;
+  }
+
+ private:
+  std::unique_ptr<Source> source_;
+  const Input& input_;
+};
+
+void refuse_other_archives(std::string_view head) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 4> archives{
+      {{"BZh9", "bzip2"}, {"PK\3\4", "zip"}, {"\4\"M\30", "lz4"}, {"7z\274\257", "7z"}}};
+  for (const auto& [magic, name] : archives) {
+    if (head.starts_with(magic))
+      throw Error(fmt::format("it is a {} file; unpack it first, or use gzip, xz or zstd", name));
+  }
+}
+
+std::unique_ptr<Source> open_by_content(Trace& trace, const ReadOptions& options, TraceInfo& info) {
+  const std::string_view head = trace.input.head();
+  if (is_perf_data(head)) return open_perf_data(trace, options, info);
+  if (is_trace_dat(head)) return open_trace_dat(trace, options, info);
+  refuse_other_archives(head);
+  return open_text(trace, options, info);
+}
+
+}  // namespace
 
 std::unique_ptr<Source> open_source(Trace& trace, const ReadOptions& options, TraceInfo& info) {
   info.bytes_total = trace.input.size();
-  if (is_perf_data(trace.input.head())) return open_perf_data(trace, options, info);
-  throw Error("this is not a trace; give a perf.data file");
+  std::unique_ptr<Source> source;
+  try {
+    source = open_by_content(trace, options, info);
+  } catch (const Error& error) {
+    try {
+      trace.input.check_copy();
+    } catch (const Error& cause) {
+      throw Error(fmt::format("{}, and so {}", cause.what(), error.what()));
+    }
+    throw;
+  }
+  const std::vector<Packing>& packings = trace.input.packings();
+  for (auto packing = packings.rbegin(); packing != packings.rend(); ++packing) {
+    info.format += fmt::format(", in {}", packing_name(*packing));
+  }
+  return std::make_unique<CopiedSource>(std::move(source), trace.input);
 }
 
 }  // namespace timehist

@@ -1,0 +1,56 @@
+#include "io/read/text/line_reader.h"
+
+#include <utility>
+
+#include "io/read/unpacker.h"
+
+namespace timehist {
+
+LineReader::Status LineReader::next_after_fill(std::string_view& line) {
+  for (;;) {
+    if (in_long_line_) buffer_.consume(buffer_.data().size());
+    const std::string_view held = buffer_.data();
+    if (held.size() >= longest_line) {
+      in_long_line_ = true;
+      line = take(held.substr(0, longest_line), held.size());
+      return Status::Line;
+    }
+    if (!std::exchange(waited_, false) && buffer_.would_wait()) {
+      waited_ = true;
+      return Status::Waiting;
+    }
+    if (!buffer_.fill()) {
+      if (buffer_.data().empty()) return Status::End;
+      line = take(buffer_.data(), buffer_.data().size());
+      return Status::Unended;
+    }
+    std::size_t end = buffer_.data().find('\n', held.size());
+    if (end != std::string_view::npos && std::exchange(in_long_line_, false)) {
+      buffer_.consume(end + 1);
+      end = buffer_.data().find('\n');
+    }
+    if (end != std::string_view::npos) return next(line);
+  }
+}
+
+std::string_view LineReader::preview() {
+  try {
+    while (!in_long_line_ && buffer_.data().size() < preview_size && !buffer_.would_wait() && buffer_.fill()) continue;
+  } catch (const Error&) {  // It is thrown again when the lines before it have been read.
+  }
+  return buffer_.data();
+}
+
+void LineReader::unpack_if_zlib() {
+  if (!buffer_.need(2) || !buffer_.data().starts_with("\x78\x9c")) return;
+  buffer_ = InputBuffer(unpacked_stream(std::move(buffer_), Packing::Gzip), preview_size);
+}
+
+std::string_view LineReader::trimmed(std::string_view line) {
+  line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+  constexpr std::string_view escaped_end = "\\n\\";  // Early systrace kept the trace in a JavaScript string.
+  if (line.ends_with(escaped_end)) line.remove_suffix(escaped_end.size());
+  return line;
+}
+
+}  // namespace timehist

@@ -1,0 +1,64 @@
+// Splits a stream into lines, without their ends or trailing blanks. Memory does not grow with a line's length.
+#pragma once
+
+#include <cstring>
+
+#include "io/read/byte_stream.h"
+
+namespace timehist {
+
+class LineReader {
+ public:
+  static constexpr std::size_t longest_line = 64 << 10;  // The rest of a longer one is dropped.
+  static constexpr std::size_t preview_size = 128 << 10;
+
+  enum class Status {
+    Line,
+    Unended,  // A last line that lacks its newline, and so may be cut.
+    Waiting,  // A live writer has nothing for now. The next call waits for it.
+    End,
+  };
+
+  explicit LineReader(std::unique_ptr<ByteStream> stream) : buffer_(std::move(stream), preview_size) {}
+
+  // The line lasts until the next call.
+  Status next(std::string_view& line) {
+    const std::string_view data = buffer_.data();
+    const std::size_t end = data.find('\n');
+    if (end == std::string_view::npos) [[unlikely]]
+      return next_after_fill(line);
+    line = take(data.substr(0, end), end + 1);
+    return Status::Line;
+  }
+  // Makes the line that was just given the next one again.
+  void put_back() {
+    buffer_.unconsume(taken_);
+    --number_;
+  }
+  // What comes next, as much as can be had without waiting.
+  std::string_view preview();
+  // If what comes next is zlib data, unpacks it from now on.
+  void unpack_if_zlib();
+
+  static std::string_view trimmed(std::string_view line);
+
+  std::uint64_t number() const { return number_; }  // Of the line that was just given, from 1.
+  std::uint64_t position() const { return buffer_.position(); }
+
+ private:
+  Status next_after_fill(std::string_view& line);
+
+  std::string_view take(std::string_view line, std::size_t size) {
+    buffer_.consume(taken_ = size);
+    ++number_;
+    return line.empty() || line.back() <= ' ' || line.back() == '\\' ? trimmed(line) : line;
+  }
+
+  InputBuffer buffer_;
+  std::size_t taken_ = 0;
+  std::uint64_t number_ = 0;
+  bool waited_ = false;
+  bool in_long_line_ = false;
+};
+
+}  // namespace timehist
