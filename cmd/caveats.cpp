@@ -75,10 +75,15 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
 
   std::vector<std::string> lines = result.info->notes;
   if (causes.empty()) return lines;
-  lines.push_back(fmt::format("{}, so {} and {} in {} are unknown; {}", fmt::join(causes, ", and "),
-                              counted(health.unknown_runs, "run time"), counted(health.unknown_delays, "delay"),
-                              counted(health.total(&CpuHealth::switches), "switch", "switches"),
-                              fmt::join(remedies, ", and ")));
+  std::vector<std::string> costs;
+  if (health.unknown_runs > 0) costs.push_back(counted(health.unknown_runs, "run time"));
+  if (health.unknown_delays > 0) costs.push_back(counted(health.unknown_delays, "delay"));
+  const std::string switches = counted(health.total(&CpuHealth::switches), "switch", "switches");
+  const std::string cost = costs.empty() ? "the figures around that are"
+                                         : fmt::format("{} in {} {}", fmt::join(costs, " and "), switches,
+                                                       health.unknown_runs + health.unknown_delays == 1 ? "is" : "are");
+  lines.push_back(
+      fmt::format("{}, so {} unknown; {}", fmt::join(causes, ", and "), cost, fmt::join(remedies, ", and ")));
   return lines;
 }
 

@@ -41,12 +41,12 @@ class Options {
   void list(std::string_view names, std::string argument, std::string help, const Apply& apply);
 
   template <typename T>
-  Option& choice(std::string_view names, std::string help, T& target, std::vector<std::pair<std::string, T>> choices) {
+  Option& choice(std::string_view names, const std::string& help, T& target,
+                 std::vector<std::pair<std::string, T>> choices) {
     std::vector<std::string> words;
     words.reserve(choices.size());
     for (const auto& pair : choices) words.push_back(pair.first);
-    return one_of(names, std::move(help), words,
-                  [&target, choices](std::size_t index) { target = choices[index].second; });
+    return one_of(names, help, words, [&target, choices](std::size_t index) { target = choices[index].second; });
   }
 
   // Words that belong to no option, and all after `--`. Without this they are an error.

@@ -38,9 +38,13 @@ class Filter {
   // Replaces the look at each record's pid with a list by TaskId, made by an earlier pass.
   void select_processes(std::vector<bool> members) { members_ = std::move(members); }
   // Fixes the time window. Call it before the first record.
-  void start(Nanos trace_start) { window_ = criteria_.time.resolve(trace_start); }
+  void start(Nanos trace_start) {
+    trace_start_ = trace_start;
+    window_ = criteria_.time.resolve(trace_start);
+  }
 
   const Criteria& criteria() const { return criteria_; }
+  Nanos trace_start() const { return trace_start_; }
   Interval window() const { return window_; }
   bool matched() const { return matched_; }  // Whether any shows() has said yes.
 
@@ -78,6 +82,7 @@ class Filter {
   bool any_;
   bool by_task_;
   bool matched_;
+  Nanos trace_start_ = 0;
   Interval window_;
   std::optional<std::vector<bool>> members_;
   std::vector<std::optional<bool>> comm_verdicts_;

@@ -64,6 +64,7 @@ struct Slice {
   CpuId cpu = 0;
   Prio prio_in = no_prio;
   Prio prio = no_prio;
+  Prio next_prio = no_prio;
   TaskState state = TaskState::Unknown;
   Start start = Start::Unknown;
 
@@ -101,6 +102,8 @@ struct Wakeup {
   Waker waker;
   Prio prio = no_prio;
   Prio waker_prio = no_prio;
+  CpuId target = no_cpu;  // As the event says; for sched_waking that is the CPU that it last ran on.
+  Context context = Context::Unknown;
 };
 
 struct Migration {

@@ -114,6 +114,7 @@ void Scheduler::report_slice(Cpu& cpu, const Task& task, const TaskRef& next, co
              .cpu = event.cpu,
              .prio_in = wait.prio,
              .prio = event.current_prio,
+             .next_prio = event.prio,
              .state = task.ref.is_idle() ? TaskState::Idle : event.state,
              .start = cpu.start});
 }
@@ -143,7 +144,8 @@ void Scheduler::switch_out(Task& task, const Event& event) {
 }
 
 void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
-  if (task.phase == Phase::Running) [[unlikely]]
+  if (task.phase == Phase::Running || (coverage_.some_cpus && !task.ref.is_idle() && !coverage_.has(task.cpu)))
+      [[unlikely]]
     lose_track(task);
   describe_wait(task, now_, cpu.wait);
   cpu.wait.cpu = event.cpu;
@@ -229,7 +231,7 @@ void Scheduler::on_wake(Cpu& cpu, const Event& event) {
     ++health_.wakeups;
   }
   if (wanted_.wakeups) {
-    emit(Wakeup{now_, task.ref, {}, event.prio, current.prio});
+    emit(Wakeup{now_, task.ref, {}, event.prio, current.prio, checked_cpu(event.detail), event.context});
     describe_waker(cpu, current, event, std::get<Wakeup>(out_->records.back()).waker);
   }
 
@@ -240,6 +242,7 @@ void Scheduler::on_wake(Cpu& cpu, const Event& event) {
     }
     return;
   }
+  if (coverage_.some_cpus && !coverage_.has(checked_cpu(event.detail))) lose_track(task);  // It was there unseen.
   if (task.phase == Phase::Queued) {
     const bool preempted = task.waker.cause == WakeCause::None;
     if (preempted && task.ready >= trusted_from_) return;

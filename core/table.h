@@ -12,8 +12,13 @@
 
 namespace timehist {
 
+// Text that is JSON already, and goes out as it is.
+struct Literal {
+  std::string json;
+};
+
 // Empty means unknown. Text is raw bytes from the trace.
-using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string, Literal>;
 
 // For times, durations and ids, where a negative value means unknown.
 inline Cell if_known(std::int64_t value) { return value >= 0 ? Cell(value) : Cell(); }

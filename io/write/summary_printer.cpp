@@ -95,13 +95,13 @@ void print_summary_table(const Summary& summary, const NameTable& names, Format 
   }
   const auto& threads = summary.threads();
   Table table{"summary", threads.size() + cpus.size()};
-  const auto add = [&](std::string key, auto of_thread, auto of_cpu) {
-    table.add(std::move(key), "", Unit::Count, [&, of_thread, of_cpu](std::size_t row) -> Cell {
+  const auto add = [&](const std::string& key, auto of_thread, auto of_cpu) {
+    table.add(key, "", Unit::Count, [&, of_thread, of_cpu](std::size_t row) -> Cell {
       return row < threads.size() ? Cell(of_thread(*threads[row])) : Cell(of_cpu(cpus[row - threads.size()]));
     });
   };
   const auto nothing = [](const auto&) { return Cell(); };
-  const auto add_known = [&](std::string key, auto value) {
+  const auto add_known = [&](const std::string& key, auto value) {
     add(
         std::move(key), [value](const ThreadSummary& thread) { return if_known(std::invoke(value, thread)); }, nothing);
   };

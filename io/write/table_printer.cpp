@@ -27,6 +27,8 @@ void append_data(const Cell& cell, Format format, std::string& line) {
     line += fmt::format("{:.3f}", *real);
   } else if (const auto* text = std::get_if<std::string>(&cell)) {
     line += format == Format::Json ? json_string(*text) : csv_field(*text);
+  } else if (const auto* literal = std::get_if<Literal>(&cell)) {
+    line += literal->json;
   } else if (format == Format::Json) {
     line += "null";
   }
@@ -50,6 +52,7 @@ void print_csv(const Table& table, Output& out) {
 void print_json_rows(const Table& table, Output& out) {
   const std::vector<const Column*> columns = columns_with(table, &Column::key);
   std::vector<std::string> keys;
+  keys.reserve(columns.size());
   for (const Column* column : columns) keys.push_back((keys.empty() ? '{' : ',') + json_string(column->key) + ':');
   std::string object;
   for (std::size_t row = 0; row < table.rows; ++row) {

@@ -119,3 +119,14 @@ TEST_CASE("state letters come from the trace's own format") {
 }
 
 }  // namespace timehist::test
+
+TEST_CASE("a thread that turns up on another CPU in a partial recording moved unseen") {
+  // Woken on CPU 1, which was not recorded, A runs and sleeps there. CPU 1 wakes it again and sends it to CPU 0.
+  Schedule s(2);
+  s.at(0, 0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Runnable);
+  s.at(2_ms, 1).migrate(cast::a, 0, 1).switch_to(cast::a).at(3_ms).sleep().at(4_ms, 0).wake(cast::a);
+  s.at(5_ms, 1).switch_to(cast::a).at(6_ms).switch_to(cast::c).at(50_ms).wake(cast::a).migrate(cast::a, 1, 0);
+  s.at(51_ms, 0).switch_to(cast::a).at(52_ms).sleep();
+  CHECK(MadeRecording(s).figures(101).back() == "45 1 1");
+  CHECK(MadeRecording(s, {.only_cpus = {0}}).figures(101).back() == "? ? 1");
+}

@@ -1,5 +1,6 @@
 #include "io/read/perf/backward_records.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace timehist {
@@ -14,14 +15,15 @@ void BackwardRecords::add(const PerfRecord& record, EventWriter& out) {
 }
 
 void BackwardRecords::end_dump(EventWriter& out) {
-  for (const auto& [cpu, records] : std::exchange(kept_, {})) {
+  for (auto& [cpu, records] : std::exchange(kept_, {})) {
     std::uint64_t& newest = newest_[cpu];
-    if (records.back().time > newest) out.lost(cpu, records.back().time, 0);
-    for (auto record = records.rbegin(); record != records.rend(); ++record) {
-      if (record->time > newest)
-        decoder_.decode({record->type, std::string_view(bytes_).substr(record->offset, record->size)}, out);
+    std::reverse(records.begin(), records.end());
+    if (records.front().time > newest) out.lost(cpu, records.front().time, 0);
+    for (const Kept& record : records) {
+      if (record.time > newest)
+        decoder_.decode({record.type, std::string_view(bytes_).substr(record.offset, record.size)}, out);
     }
-    newest = std::max(newest, records.front().time);
+    newest = std::max(newest, records.back().time);
   }
   bytes_.clear();
 }

@@ -1,0 +1,160 @@
+#include "core/analysis/why/ranking.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+#include <utility>
+
+namespace timehist {
+namespace {
+
+bool ranks_higher(const Incident& a, const Incident& b) {
+  return std::tie(b.accounted, a.interval.begin) < std::tie(a.accounted, b.interval.begin);
+}
+
+}  // namespace
+
+bool Ranking::Shortlist::wants(Nanos score, std::size_t size) {
+  if (heap.size() < size || score > heap.front().accounted) return true;
+  passed_over = std::max(passed_over, score);
+  return false;
+}
+
+void Ranking::Shortlist::add(Incident incident, Nanos score, std::size_t size) {
+  incident.accounted = score;
+  heap.push_back(std::move(incident));
+  std::push_heap(heap.begin(), heap.end(), ranks_higher);
+  if (heap.size() <= size) return;
+  std::pop_heap(heap.begin(), heap.end(), ranks_higher);
+  passed_over = std::max(passed_over, heap.back().accounted);
+  heap.pop_back();
+}
+
+Ranking::Ranking(const Question& question, Filter& filter) : question_(question), filter_(filter) {
+  overview_.delays.keep_percentiles();
+}
+
+Wanted Ranking::wanted() const {
+  return {.slices = question_.sleeps || question_.at,
+          .waits = true,
+          .wakeups = question_.sleeps,
+          .migrations = true,
+          .whole_sleeps = question_.sleeps};
+}
+
+void Ranking::consume(const RecordBatch& batch) { batch.visit(*this); }
+
+void Ranking::on(const Slice& slice) {
+  if (!slice.is_row()) return;
+  Thread& thread = threads_.ensure(index_of(slice.task.id));
+  thread.left = slice.end;
+  thread.asleep = !is_runnable(slice.state);
+  thread.blocked = slice.state == TaskState::Blocked;
+  thread.stall = 0;
+}
+
+void Ranking::on(const Wakeup& wakeup) {
+  const bool by_task = wakeup.waker.cause == WakeCause::Task;
+  const Nanos waker_busy_since = by_task ? threads_.ensure(index_of(wakeup.waker.task.id)).busy_since : wakeup.time;
+  Thread& thread = threads_.ensure(index_of(wakeup.task.id));
+  if (!known(thread.left)) thread.busy_since = waker_busy_since;
+  if (!thread.asleep) return;
+  thread.asleep = false;
+  const Nanos accounted_from = thread.blocked ? thread.left : std::clamp(waker_busy_since, thread.left, wakeup.time);
+  thread.stall = wakeup.time - accounted_from;
+  // A nap that is shorter than the work before it does not break the stretch.
+  const Nanos nap = accounted_from - thread.left;
+  thread.busy_since = nap <= thread.left - thread.busy_since ? thread.busy_since + nap : accounted_from;
+}
+
+void Ranking::on(const Wait& wait) {
+  if (filter_.shows(wait)) {
+    Thread& thread = threads_.ensure(index_of(wait.task.id));
+    const bool delayed = known(wait.ready) && filter_.window().overlaps({wait.ready, wait.end});
+    if (!std::exchange(thread.counted, true)) {
+      ++overview_.threads;
+      overview_.last_task = wait.task;
+    }
+    if (delayed && !wait.open) {
+      overview_.delays.add(wait.delay(), wait.end);
+      overview_.long_ones += wait.delay() > (known(question_.over) ? question_.over : notable_incident) ? 1 : 0;
+    }
+    if (question_.at) {
+      consider_at(wait, thread);
+    } else {
+      if (delayed) consider_delay(wait);
+      if (!wait.open && filter_.window().overlaps({wait.left, wait.ready})) consider_sleep(wait, thread);
+    }
+  }
+  routes_.forget(wait.task.id);
+}
+
+// A loss is reported at its end, so it may reach back into incidents that were taken already.
+void Ranking::on(const Gap& gap) {
+  last_gap_end_ = gap.end;
+  for (Shortlist* list : {&delays_, &stalls_, &long_sleeps_}) {
+    for (Incident& incident : list->heap) incident.touches_gap |= incident.interval.end > gap.begin;
+  }
+}
+
+Incident Ranking::incident_of(Incident::Kind kind, Interval interval, const Wait& wait) const {
+  Incident incident{kind, interval, wait};
+  incident.touches_gap = last_gap_end_ > interval.begin;
+  if (kind == Incident::Kind::Delay) incident.route = routes_.route_of(wait);
+  return incident;
+}
+
+void Ranking::consider_delay(const Wait& wait) {
+  const Nanos delay = wait.delay();
+  if (!question_.delays || delay <= std::max<Nanos>(question_.over, 0) || !delays_.wants(delay, question_.candidates))
+    return;
+  delays_.add(incident_of(Incident::Kind::Delay, {wait.ready, wait.end}, wait), delay, question_.candidates);
+}
+
+void Ranking::consider_sleep(const Wait& wait, const Thread& thread) {
+  const Nanos length = wait.sleep();
+  if (!question_.sleeps || length <= std::max<Nanos>(question_.over, 0)) return;
+  const auto offer = [&](Shortlist& list, Nanos score) {
+    if (!list.wants(score, question_.candidates)) return;
+    list.add(incident_of(Incident::Kind::Sleep, {wait.left, wait.woken()}, wait), score, question_.candidates);
+  };
+  if (thread.stall > 0) offer(stalls_, thread.stall);
+  // A plain sleep until an interrupt holds no surprise, so it must not crowd out one that may.
+  offer(long_sleeps_, wait.waker.cause == WakeCause::Task || !question_.delays ? length : length / 1024);
+}
+
+void Ranking::consider_at(const Wait& wait, const Thread& thread) {
+  const Nanos at = question_.at->resolve(filter_.trace_start());
+  const Nanos begin = known(thread.left) ? thread.left : wait.ready;
+  if (!known(begin) || !Interval{begin, wait.end}.contains(at)) return;
+  const bool in_delay = known(wait.ready) && at >= wait.ready;
+  if (!question_.sleeps && !in_delay) return;
+  if (in_delay || wait.delay() >= std::min(notable_incident, (wait.end - begin) / 10)) consider_delay(wait);
+  consider_sleep(wait, thread);
+  if (!in_delay && !known(wait.sleep())) {
+    const Interval unexplained{begin, known(wait.ready) ? wait.ready : wait.end};
+    stalls_.add(incident_of(Incident::Kind::Unexplained, unexplained, wait), unexplained.length(),
+                question_.candidates);
+  }
+}
+
+void Ranking::finish(const Outcome& outcome) {
+  overview_.last_task = outcome.tasks[overview_.last_task.id].ref;
+  for (Shortlist* list : {&delays_, &stalls_, &long_sleeps_}) {
+    for (Incident& incident : list->heap) incident.wait.task.pid = outcome.tasks[incident.task().id].ref.pid;
+  }
+}
+
+std::vector<Incident> Ranking::take_candidates() {
+  std::vector<Incident> candidates;
+  std::set<std::tuple<TaskId, Incident::Kind, Nanos>> taken;
+  for (Shortlist* list : {&delays_, &stalls_, &long_sleeps_}) {
+    for (Incident& incident : std::exchange(list->heap, {})) {
+      if (taken.emplace(incident.task().id, incident.kind, incident.interval.begin).second)
+        candidates.push_back(std::move(incident));
+    }
+  }
+  return candidates;
+}
+
+}  // namespace timehist

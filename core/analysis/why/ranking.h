@@ -1,0 +1,87 @@
+// The first pass of `why`: it picks the delays and sleeps that are worth explaining, in bounded memory.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/analysis/why/queue_routes.h"
+#include "core/delta_stats.h"
+#include "core/filter.h"
+#include "core/sink.h"
+
+namespace timehist {
+
+struct Question {
+  bool delays = true;
+  bool sleeps = false;
+  Nanos over = unknown;      // Only those that are longer.
+  std::optional<Moment> at;  // Only the stretches off the CPU that contain this.
+  std::size_t candidates = 256;
+};
+
+// What people begin to notice. Shorter incidents are shown only on request, or if there are no others.
+inline constexpr Nanos notable_incident = millisecond;
+
+// The delays of the selected threads.
+struct DelayOverview {
+  DeltaStats delays;
+  std::int64_t long_ones = 0;
+  std::size_t threads = 0;
+  TaskRef last_task;
+};
+
+class Ranking : public Sink {
+ public:
+  Ranking(const Question& question, Filter& filter);
+
+  Wanted wanted() const override;
+  void consume(const RecordBatch& batch) override;
+  void finish(const Outcome& outcome) override;
+  void on(const Slice& slice);
+  void on(const Wakeup& wakeup);
+  void on(const Wait& wait);
+  void on(const Migration& migration) { routes_.add(migration); }
+
+  void on(const Gap& gap);
+
+  const DelayOverview& overview() const { return overview_; }
+  std::vector<Incident> take_candidates();
+  // The greatest score that was passed over.
+  Nanos passed_over() const { return std::max(delays_.passed_over, stalls_.passed_over); }
+
+ private:
+  // Keeps the incidents with the highest scores, and of equal ones the earliest.
+  struct Shortlist {
+    std::vector<Incident> heap;  // `accounted` holds the score, and the lowest is first.
+    Nanos passed_over = unknown;
+
+    bool wants(Nanos score, std::size_t size);
+    void add(Incident incident, Nanos score, std::size_t size);
+  };
+  // Only a later pass can tell what a sleep was spent on. This estimates it as the wake-ups go by.
+  struct Thread {
+    Nanos left = unknown;  // Its last switch-out.
+    bool asleep = false;
+    bool blocked = false;
+    bool counted = false;
+    Nanos busy_since = 0;  // Since when it, or those that it waited for, ran, queued or did I/O.
+    Nanos stall = 0;       // The estimate for its last sleep.
+  };
+
+  void consider_delay(const Wait& wait);
+  void consider_sleep(const Wait& wait, const Thread& thread);
+  void consider_at(const Wait& wait, const Thread& thread);
+  Incident incident_of(Incident::Kind kind, Interval interval, const Wait& wait) const;
+
+  Question question_;
+  Filter& filter_;
+  QueueRoutes routes_;
+  StableVector<Thread> threads_;
+  DelayOverview overview_;
+  Nanos last_gap_end_ = unknown;
+  Shortlist delays_;
+  Shortlist stalls_;       // Sleeps, by the estimate.
+  Shortlist long_sleeps_;  // And by length, in case the estimate misses one.
+};
+
+}  // namespace timehist

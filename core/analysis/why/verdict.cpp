@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <array>
+#include <map>
+#include <tuple>
+
+#include "core/analysis/why/incident.h"
+
+namespace timehist {
+namespace {
+
+using Path = std::vector<const Part*>;
+
+// The time that speaks for one verdict, and its largest piece.
+struct Evidence {
+  Nanos time = 0;
+  Path largest;
+
+  void add(const Path& path) {
+    time += path.back()->time;
+    if (largest.empty() || path.back()->time > largest.back()->time) largest = path;
+  }
+};
+
+class Tally {
+ public:
+  Evidence& operator[](Verdict verdict) { return by_verdict_[index_of(verdict)]; }
+  Verdict greatest() const {
+    const auto less = [](const Evidence& a, const Evidence& b) { return a.time < b.time; };
+    return static_cast<Verdict>(std::max_element(by_verdict_.begin(), by_verdict_.end(), less) - by_verdict_.begin());
+  }
+
+ private:
+  std::array<Evidence, index_of(Verdict::Unknown) + 1> by_verdict_;
+};
+
+Verdict speaks_for_delay(const Part& leaf, Prio victim) {
+  switch (leaf.kind) {
+    case PartKind::Held:
+      return leaf.prio != no_prio && leaf.prio < victim ? Verdict::HigherPriority : Verdict::Contention;
+    case PartKind::Irq:
+    case PartKind::SoftIrq: return Verdict::HigherPriority;
+    case PartKind::Idle: return Verdict::RunnableOnIdleCpu;
+    default: return Verdict::Unknown;
+  }
+}
+
+Verdict speaks_for_sleep(const Path& path, Prio victim) {
+  const Part& leaf = *path.back();
+  switch (leaf.kind) {
+    case PartKind::Held: {
+      // The victim would have run ahead of both the task that it waits for and the one that keeps that task waiting.
+      const Prio link = path[path.size() - 2]->prio;
+      return victim != no_prio && link > victim && leaf.prio > victim ? Verdict::PriorityInversion : Verdict::SlowWaker;
+    }
+    case PartKind::AsleepOnInterrupt: return leaf.blocked ? Verdict::Io : Verdict::Interrupt;
+    case PartKind::AsleepOnTask:
+    case PartKind::Asleep: return leaf.blocked ? Verdict::Io : Verdict::Unknown;
+    case PartKind::Unknown: return Verdict::Unknown;
+    default: return Verdict::SlowWaker;
+  }
+}
+
+Verdict judge_sleep(Incident& incident, Tally& tally) {
+  const Nanos inverted = tally[Verdict::PriorityInversion].time;
+  const Nanos io = tally[Verdict::Io].time;
+  const Nanos by_others = inverted + io + tally[Verdict::SlowWaker].time;
+  incident.accounted = incident.whole.blocked ? incident.duration() : by_others;
+  // Below this, a waker did little more than pass on the tick that woke it.
+  const bool notable = by_others > 0 && by_others >= incident.duration() / 5;
+  if (notable && inverted >= by_others - inverted) return Verdict::PriorityInversion;
+  if (incident.whole.blocked || (notable && io >= by_others - io)) return Verdict::Io;
+  if (notable) return Verdict::SlowWaker;
+  return tally[Verdict::Interrupt].time >= incident.duration() / 2 && tally[Verdict::Interrupt].time > 0
+             ? Verdict::Interrupt
+             : Verdict::Unknown;
+}
+
+}  // namespace
+
+std::string_view verdict_name(Verdict verdict) {
+  static constexpr std::array<std::string_view, 8> names{
+      "higher-priority",      "contention", "slow-waker", "priority-inversion",
+      "runnable-on-idle-cpu", "io",         "interrupt",  "unknown"};
+  return names[index_of(verdict)];
+}
+
+void judge(Incident& incident) {
+  const bool delay = incident.kind == Incident::Kind::Delay;
+  Tally tally;
+  std::map<TaskId, Evidence> by_task;
+  Path walk;
+  for_each_leaf(incident.whole, walk, [&](const Path& path) {
+    const Part& leaf = *path.back();
+    tally[delay ? speaks_for_delay(leaf, incident.wait.prio) : speaks_for_sleep(path, incident.wait.prio)].add(path);
+    if ((leaf.kind == PartKind::Held || leaf.kind == PartKind::Running) && leaf.task.exists())
+      by_task[leaf.task.id].add(path);
+  });
+  incident.accounted = incident.duration();
+  if (incident.kind == Incident::Kind::Unexplained || incident.duration() == 0) return;
+  incident.verdict = delay ? tally.greatest() : judge_sleep(incident, tally);
+  for (const auto& [id, evidence] : by_task) {
+    if (evidence.time >= incident.duration() - evidence.time) incident.culprit = evidence.largest.back()->task;
+  }
+  const Path& key = incident.verdict == Verdict::Io && incident.whole.blocked ? Path{&incident.whole}
+                                                                              : tally[incident.verdict].largest;
+  for (const Part* part : key) {
+    incident.key_path.push_back({part->kind, part->time, part->task, part->prio, part->irq, part->cpu, part->blocked});
+  }
+}
+
+std::vector<Story> group_into_stories(const std::vector<Incident>& incidents) {
+  std::map<std::tuple<TaskId, Incident::Kind, Verdict, TaskId>, std::size_t> places;
+  std::vector<Story> stories;
+  for (const Incident& incident : incidents) {
+    // Under contention, who happened to run longest is chance.
+    const bool by_chance = incident.verdict == Verdict::Contention || incident.key_path.empty();
+    const TaskId cause = by_chance ? TaskId::None : incident.key_path.back().task.id;
+    const auto [place, is_new] =
+        places.try_emplace({incident.task().id, incident.kind, incident.verdict, cause}, stories.size());
+    if (is_new) stories.emplace_back();
+    stories[place->second].incidents.push_back(&incident);
+  }
+  return stories;
+}
+
+}  // namespace timehist

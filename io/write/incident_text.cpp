@@ -1,0 +1,255 @@
+#include "io/write/incident_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/int_list.h"
+#include "io/write/name_forms.h"
+#include "io/write/units.h"
+
+namespace timehist {
+namespace {
+
+constexpr std::size_t most_parts_listed = 6;
+constexpr std::size_t figures_width = 18;  // Of the time and the share before a part.
+
+std::string priority_text(Prio prio) {
+  if (prio == no_prio) return "unknown priority";
+  if (prio < 0) return "deadline class";
+  return prio < first_normal_prio ? fmt::format("real-time priority {}", 99 - prio)
+                                  : fmt::format("nice {}", prio - 120);
+}
+
+std::string exact_duration(Nanos duration) {
+  return duration >= millisecond && duration < 10 * second ? millisecond_text(duration) + " ms"
+                                                           : duration_text(duration);
+}
+
+std::string share_text(Nanos part, Nanos whole) {
+  const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
+  return percent < 0.5 ? "<1%" : fmt::format("{:.0f}%", percent);
+}
+
+std::string route_text(const std::vector<QueueStay>& route) {
+  if (route.back().cpu == no_cpu) return "a CPU";
+  if (route.size() > 3) return fmt::format("CPU {} after {}", route.back().cpu, counted(route.size() - 1, "move"));
+  std::string text;
+  for (const QueueStay& stay : route) text += fmt::format("{}CPU {}", text.empty() ? "" : ", then ", stay.cpu);
+  return text;
+}
+
+std::string idle_hint(const std::vector<CpuId>& idle_cpus) {
+  if (idle_cpus.empty()) return {};
+  IntList list;
+  for (const CpuId cpu : idle_cpus) list.append(cpu);
+  const bool one = idle_cpus.size() == 1;
+  return fmt::format(" {} {} {} idle meanwhile, so check its affinity and cpuset.", one ? "CPU" : "CPUs", list.text(),
+                     one ? "was" : "were");
+}
+
+}  // namespace
+
+std::string IncidentText::label(const TaskRef& task) const {
+  return task.exists() ? task_label({task.id, task.tid, no_tid, task.name}, names_) : "other tasks";
+}
+
+std::string IncidentText::overview(const DelayOverview& overview, const Question& question, bool selected) const {
+  const std::string who = !selected               ? "All tasks"
+                          : overview.threads == 1 ? label(overview.last_task)
+                                                  : counted(overview.threads, "thread");
+  const DeltaStats& delays = overview.delays;
+  if (delays.count() == 0) return who + ": no delay was measured";
+  return fmt::format("{}: {} over {} in {} (p50 {}, max {}, {} in all)", who,
+                     overview.long_ones > 0 ? counted(overview.long_ones, "delay") : "no delay",
+                     known(question.over) ? duration_text(question.over) : "1 ms", delays.count(),
+                     duration_text(delays.percentile(500)), duration_text(delays.max()), duration_text(delays.total()));
+}
+
+std::string IncidentText::interrupt(NameId irq, const TaskRef& possible_sender) const {
+  const std::string name = irq == NameId::None ? "" : fmt::format(" ({})", terminal_text(names_[irq]));
+  if (!possible_sender.exists()) return "an interrupt" + name;
+  return fmt::format("a softirq{}, perhaps for {},", name, label(possible_sender));
+}
+
+std::string IncidentText::ending(const Part& sleep) const {
+  if (sleep.kind == PartKind::Asleep) return {};
+  return fmt::format(" until {} woke it",
+                     sleep.kind == PartKind::AsleepOnTask ? label(sleep.task) : interrupt(sleep.irq, sleep.task));
+}
+
+std::string IncidentText::headline(const Incident& incident) const {
+  const Wait& wait = incident.wait;
+  const std::string length = exact_duration(incident.duration());
+  if (incident.kind == Incident::Kind::Unexplained)
+    return fmt::format("was off the CPU for {}, asleep or waiting", length);
+  if (incident.kind == Incident::Kind::Sleep) {
+    const bool endless = wait.open && !known(wait.ready);
+    return fmt::format("{} {}{}", incident.whole.blocked ? "blocked (D) for" : "slept", length,
+                       endless ? " until the trace ended" : ending(incident.whole));
+  }
+  const Waker& waker = wait.waker;
+  std::string start = "woken";
+  if (wait.preempted()) start = "left the CPU runnable";
+  if (waker.cause == WakeCause::Task) start = "woken by " + label(waker.task);
+  if (waker.cause == WakeCause::Irq || waker.cause == WakeCause::SoftIrq) {
+    start = "woken by " + interrupt(waker.irq, waker.may_be_task() ? waker.task : TaskRef{});
+  }
+  if (start.ends_with(',')) start.pop_back();
+  return fmt::format("{}, then waited {}{} for {}{}", start, wait.open ? "at least " : "", length,
+                     route_text(incident.route), wait.open ? ", until the trace ended" : "");
+}
+
+std::string IncidentText::repeats(const Story& story) {
+  if (story.incidents.size() < 2) return {};
+  DeltaStats lengths;
+  for (const Incident* incident : story.incidents) lengths.add(incident->duration(), 0);
+  std::string least = duration_text(lengths.min());
+  const std::string most = duration_text(lengths.max());
+  const std::size_t unit = least.find(' ');
+  const bool all_alike = least == most;
+  if (most.ends_with(least.substr(unit))) least.erase(unit);
+  return fmt::format("{}{} times, {}, {} in all", story.maybe_more ? "at least " : "", lengths.count(),
+                     all_alike ? most + " each" : fmt::format("{} to {}", least, most), duration_text(lengths.total()));
+}
+
+std::string IncidentText::describe(const Part& part, const TaskRef& owner) const {
+  switch (part.kind) {
+    case PartKind::Held: return fmt::format("{}  {}", label(part.task), priority_text(part.prio));
+    case PartKind::Idle: return "nothing: the CPU was idle";
+    case PartKind::Irq: return "interrupt " + terminal_text(names_[part.irq]);
+    case PartKind::SoftIrq: return "softirq " + terminal_text(names_[part.irq]);
+    case PartKind::Running: return label(owner) + " running";
+    case PartKind::Queued:
+      return fmt::format("{} ({}) queued{}{}", label(owner), priority_text(part.prio),
+                         part.cpu == no_cpu ? "" : fmt::format(" on CPU {}", part.cpu),
+                         part.parts.empty() ? "" : " behind");
+    case PartKind::Unknown: return "unknown: the trace does not show";
+    default: return fmt::format("{} {}{}", label(owner), part.blocked ? "blocked (D)" : "asleep", ending(part));
+  }
+}
+
+void IncidentText::add_chain(const Part& sleep, const TaskRef& sleeper, std::size_t depth, std::string& text) const {
+  const std::string chain = chain_ && sleep.stack != StackId::None ? chain_(sleep, sleeper) : "";
+  if (!chain.empty()) text += fmt::format("{:{}}in {}\n", "", figures_width + 2 * depth, chain);
+}
+
+void IncidentText::add_parts(const Part& parent, Nanos whole, std::size_t depth, std::string& text) const {
+  const auto add_line = [&](Nanos time, const std::string& words) {
+    text += fmt::format("{:>11} {:>4}  {:{}}{}\n", duration_text(time), share_text(time, whole), "", 2 * depth, words);
+  };
+  Nanos rest = parent.time;
+  for (std::size_t i = 0; i < parent.parts.size(); ++i) {
+    const Part& part = parent.parts[i];
+    const std::size_t left = parent.parts.size() - i;
+    if (left > 1 && (i == most_parts_listed || part.time < whole / 100))
+      return add_line(rest, fmt::format("{} smaller parts", left));
+    add_line(part.time, describe(part, parent.task));
+    add_chain(part, parent.task, depth + 1, text);
+    add_parts(part, whole, depth + 1, text);
+    rest -= part.time;
+  }
+}
+
+std::string IncidentText::parts(const Incident& incident) const {
+  std::string text;
+  if (chain_ && incident.kind == Incident::Kind::Sleep && incident.whole.stack != StackId::None) {
+    if (const std::string chain = chain_(incident.whole, incident.task()); !chain.empty())
+      text = fmt::format("  Slept in {}\n", chain);
+  }
+  add_parts(incident.whole, incident.duration(), 0, text);
+  return text;
+}
+
+std::string IncidentText::delay_cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const {
+  const Part& key = incident.key_path.back();
+  const std::string own = priority_text(incident.wait.prio);
+  if (incident.verdict == Verdict::RunnableOnIdleCpu) {
+    if (!incident.wait.preempted() && incident.duration() < notable_incident) {
+      return "its CPU was idle and took this long to start it, which is the usual cost of leaving an idle state.";
+    }
+    return fmt::format(
+        "it was runnable while its CPU idled. A cgroup's CPU quota is the usual reason: see cpu.max, and nr_throttled "
+        "in cpu.stat.{}{}",
+        incident.wait.prio < first_normal_prio ? " Real-time throttling (sched_rt_runtime_us) does the same." : "",
+        incident.wait.preempted() ? "" : " In a virtual machine, so does a host that runs something else.");
+  }
+  if (incident.verdict == Verdict::Contention) {
+    const auto is_holder = [](const Part& part) { return part.kind == PartKind::Held; };
+    const auto holders =
+        static_cast<std::uint64_t>(std::count_if(incident.whole.parts.begin(), incident.whole.parts.end(), is_holder));
+    return fmt::format(
+        "it took turns with {} of no higher priority than its own ({}).{}",
+        holders == 1 ? label(key.task) + ", a task" : counted(holders, "task"), own,
+        idle_cpus.empty() ? " It needs more CPUs, fewer rivals or a higher priority." : idle_hint(idle_cpus));
+  }
+  if (key.kind != PartKind::Held)
+    return fmt::format("interrupts held its CPU, most of all {}.{}", terminal_text(names_[key.irq]),
+                       idle_hint(idle_cpus));
+  return fmt::format("a higher-priority task held its CPU: {} has {}, against its own {}.{}", label(key.task),
+                     priority_text(key.prio), own, idle_hint(idle_cpus));
+}
+
+std::string IncidentText::sleep_cause(const Incident& incident) const {
+  const std::vector<Part>& path = incident.key_path;
+  const Part& key = path.back();
+  const std::string key_time = duration_text(key.time);
+  // The task whose time the key part is, and the chain of wakers that leads to it.
+  std::vector<std::string> links;
+  for (std::size_t i = 0; i + 1 < path.size(); ++i) {
+    if (path[i].kind == PartKind::AsleepOnTask) links.push_back(label(path[i].task));
+  }
+  const std::string chain = fmt::format("it waited for {}", fmt::join(links, ", which waited for "));
+  switch (incident.verdict) {
+    case Verdict::PriorityInversion:
+      return fmt::format(
+          "{} ({}), which {} ({}) kept off the CPU for {}. Both rank below its own {}, so a lock with priority "
+          "inheritance "
+          "(PTHREAD_PRIO_INHERIT) would help, if a lock is what it waited on.",
+          chain, priority_text(path[path.size() - 2].prio), label(key.task), priority_text(key.prio), key_time,
+          priority_text(incident.wait.prio));
+    case Verdict::Io:
+      return (links.empty() ? "it slept uninterruptibly"
+                            : fmt::format("{}, which slept uninterruptibly for {}", chain, key_time)) +
+             ", which usually means disk or network I/O, or a lock in the kernel.";
+    case Verdict::SlowWaker:
+      if (key.kind == PartKind::Running)
+        return fmt::format("{}, which ran for {} first. Profile {} to see what it did.", chain, key_time, links.back());
+      return fmt::format("{}, which waited {} for a CPU{}.", chain, key_time,
+                         key.kind == PartKind::Held ? " behind " + label(key.task) : "");
+    default:
+      return fmt::format("{} slept until an interrupt, such as a timer's or a device's. No task held it up.",
+                         links.empty() ? "it" : chain + ", which");
+  }
+}
+
+std::string IncidentText::cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const {
+  std::string text;
+  if (incident.verdict != Verdict::Unknown) {
+    text = incident.kind == Incident::Kind::Delay ? delay_cause(incident, idle_cpus) : sleep_cause(incident);
+  } else if (incident.kind == Incident::Kind::Delay) {
+    text =
+        "the trace lacks the switches that would show who held its CPU. Record the whole system, with larger buffers.";
+  } else if (incident.wait.open && !known(incident.wait.ready)) {
+    text = "the trace ended before it was woken. Record for longer.";
+  } else {
+    text =
+        "the trace does not show who woke it, or what that task did meanwhile. Record sched:sched_waking on every CPU.";
+  }
+  return incident.touches_gap ? text + " Events were lost during this time, so the story may be incomplete." : text;
+}
+
+std::string wrapped(std::string_view text, std::size_t indent, std::size_t width) {
+  std::string lines;
+  std::string line;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find(' '));
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+    if (!line.empty() && display_width(line) + 1 + display_width(word) > width) lines += std::exchange(line, {}) + '\n';
+    line.append(line.empty() ? indent : 1, ' ').append(word);
+  }
+  return lines + line + '\n';
+}
+
+}  // namespace timehist

@@ -1,0 +1,48 @@
+// The words of `why`. Every line is terminal text.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/analysis/why/incident.h"
+#include "core/analysis/why/ranking.h"
+#include "core/name_table.h"
+
+namespace timehist {
+
+class IncidentText {
+ public:
+  // Names the frames of a sleep's call chain, or gives nothing.
+  using ChainText = std::function<std::string(const Part& sleep, const TaskRef& sleeper)>;
+
+  explicit IncidentText(const NameTable& names, ChainText chain = {}) : names_(names), chain_(std::move(chain)) {}
+
+  // "audio-mix[1466]: 4 delays over 1 ms in 217 (p50 8.26 us, max 29.5 ms, 118 ms in all)"
+  std::string overview(const DelayOverview& overview, const Question& question, bool selected) const;
+  // "woken by an interrupt, then waited 29.470 ms for CPU 2"
+  std::string headline(const Incident& incident) const;
+  // "4 times, 29.0 to 29.5 ms, 117 ms in all", or nothing for a single incident.
+  static std::string repeats(const Story& story);
+  // The tree of parts, as lines that each end in a newline.
+  std::string parts(const Incident& incident) const;
+  // The verdict in a sentence or two, with what to do next.
+  std::string cause(const Incident& incident, const std::vector<CpuId>& idle_cpus = {}) const;
+
+ private:
+  std::string label(const TaskRef& task) const;
+  std::string interrupt(NameId irq, const TaskRef& possible_sender) const;
+  std::string ending(const Part& sleep) const;
+  std::string describe(const Part& part, const TaskRef& owner) const;
+  void add_chain(const Part& sleep, const TaskRef& sleeper, std::size_t depth, std::string& text) const;
+  void add_parts(const Part& parent, Nanos whole, std::size_t depth, std::string& text) const;
+  std::string delay_cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const;
+  std::string sleep_cause(const Incident& incident) const;
+
+  const NameTable& names_;
+  ChainText chain_;
+};
+
+// Breaks text at spaces into lines of at most `width` columns, each indented and ended by a newline.
+std::string wrapped(std::string_view text, std::size_t indent, std::size_t width);
+
+}  // namespace timehist
