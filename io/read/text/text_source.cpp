@@ -58,7 +58,7 @@ class TextSource : public Source {
  private:
   using Status = LineReader::Status;
 
-  EventLine::Style read_preamble();
+  EventLine read_preamble();
   void read_header_line(std::string_view line);
   void find_late_starters(Input& input);
   bool read_lines(EventWriter& out);
@@ -87,21 +87,21 @@ class TextSource : public Source {
 
 TextSource::TextSource(Trace& trace, const ReadOptions& options, TraceInfo& info)
     : info_(info), lines_(trace.input.stream()), decoder_(options, trace.names, info) {
-  const EventLine::Style style = read_preamble();
-  if (tool_.empty()) tool_ = style == EventLine::Style::Perf ? "perf script" : "ftrace";
+  const EventLine first = read_preamble();
+  if (tool_.empty()) tool_ = first.style == EventLine::Style::Perf ? "perf script" : "ftrace";
   info.format = is_html_ ? "systrace HTML" : "text of " + tool_;
   decoder_.preview(lines_.preview());
   if (overwritten_ && trace.input.can_reread()) find_late_starters(trace.input);
 }
 
-EventLine::Style TextSource::read_preamble() {
+EventLine TextSource::read_preamble() {
   std::string_view text;
   for (Status status{}; (status = lines_.next(text)) != Status::End;) {
     if (status == Status::Waiting) continue;
     if (lines_.number() == 1 && contains(text.substr(0, 64), std::string_view("\0", 1))) break;
     if (EventLine line; !in_markup_ && parse_event_line(text, line)) {
       lines_.put_back();
-      return line.style;
+      return line;
     }
     if (lines_.position() > most_bytes_before_events || unreadable_count_ == most_unreadable_before_events) break;
     read_other(text);

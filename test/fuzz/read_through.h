@@ -1,0 +1,54 @@
+// Takes any bytes through the reader and the scheduler, for the fuzzers and the mutation test.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <stdexcept>
+
+#include "core/scheduler.h"
+#include "io/read/trace_reader.h"
+
+namespace timehist::test {
+
+// Returns how many slices there were. A refusal is an answer too; any other exception is a fault.
+inline std::size_t read_through(std::string_view bytes) {
+  const Descriptor file(memfd_create("trace", MFD_CLOEXEC));
+  if (!file || !write_all(file.get(), bytes)) throw std::runtime_error("cannot make a file in memory");
+  struct {
+    std::size_t slices = 0;
+    void on(const Slice& slice) {
+      if (slice.end < slice.begin || slice.wait < unknown || slice.delay < unknown)
+        throw std::logic_error("a figure is negative");
+      ++slices;
+    }
+  } checker;
+  try {
+    Trace trace("/proc/self/fd/" + std::to_string(file.get()));
+    ReadOptions options{.interrupts = true, .stacks = true};
+    options.marks.add("*_runtime");
+    TraceInfo info;
+    TraceReader reader(trace, options, info);
+    Scheduler scheduler(info.coverage, {true, true, true, true, true, true, true, true});
+    RecordBatch records;
+    const auto drain = [&](const auto& step) {
+      for (bool more = true; more; records.clear()) {
+        more = step();
+        records.visit(checker);
+      }
+    };
+    ReadMark mark;
+    while (!mark.last) {
+      auto batch = std::make_unique<EventBatch>();
+      mark = reader.read(batch);
+      scheduler.push(std::move(batch));
+      if (mark.last) scheduler.end_input();
+      drain([&] { return scheduler.advance(EventWriter::batch_size, records); });
+      scheduler.spent_batches().clear();
+    }
+    drain([&] { return scheduler.close(std::max(mark.latest, scheduler.now()), EventWriter::batch_size, records); });
+  } catch (const Error&) {
+  }
+  return checker.slices;
+}
+
+}  // namespace timehist::test
