@@ -1,6 +1,10 @@
 // The main job: a row for each context switch, and the summaries.
 #include "cmd/command.h"
+#include "cmd/diagnostics.h"
+#include "cmd/event_patterns.h"
 #include "cmd/session.h"
+#include "cmd/symbol_options.h"
+#include "io/write/idle_chains_printer.h"
 #include "io/write/summary_printer.h"
 
 namespace timehist {
@@ -20,15 +24,20 @@ class RowsCommand : public Command {
     options.flag("state", "show the state in which a task left; the summary is of wait time", layout_.state);
     options.flag("show-prio", "show the priority", layout_.prio);
     options.flag("pre-migrations,P", "show the part of the delay before the last migration", layout_.pre_migration);
+    options.list("events,e", "LIST", "add a row for each of these tracepoints, as in 'scsi:*,irq:*'",
+                 [this](const std::string& pattern) { events_.add(pattern); });
+    chains_.add_to(options);
     common_.add_to(options);
   }
 
   int run() override {
     check_usage();
     Session session(common_.input, common_.criteria);
+    Symbolizer symbols(session.trace(), chains_.settings);
     Output out = common_.output.open();
     layout_.format = common_.output.format;
     layout_.color = out.color();
+    layout_.symbols = &symbols;
     const auto make_printer = [&] {
       return (layout_.format == Format::Text ? make_text_rows : make_field_rows)(layout_, session.names());
     };
@@ -37,24 +46,43 @@ class RowsCommand : public Command {
                     : layout_.state         ? SummaryKind::Wait
                                             : SummaryKind::Run,
                     session.filter());
+    IdleChains idle_chains(session.filter(), [&](const Slice& slice) {
+      return layout_.chains ? symbols.chain(slice.stack, slice.end).text : "";
+    });
 
-    Pass pass{.opened = [this](const TraceInfo& info) { layout_.cpu_count = info.coverage.cpu_count; }};
+    const bool summed = summary_only_ || with_summary_;
+    const bool idle_by_chain = summed && layout_.kinds.idle_only && layout_.format == Format::Text;
+    Pass pass{.read = {.marks = events_}};
+    if (layout_.kinds.idle_only ? idle_by_chain : !summary_only_) chains_.ask_for_stacks(pass.read);
+    pass.opened = [&](const TraceInfo& info) {
+      check_event_patterns(events_, "--events", info);
+      layout_.cpu_count = info.coverage.cpu_count;
+      layout_.chains = pass.read.stacks && info.has_stacks;
+      layout_.events = events_.empty() ? nullptr : &info;
+    };
     if (!summary_only_) pass.rows = &rows;
-    if (summary_only_ || with_summary_) pass.sinks.push_back(&summary);
+    if (summed) pass.sinks.push_back(&summary);
+    if (idle_by_chain) pass.sinks.push_back(&idle_chains);
     session.run(pass);
 
     if (summary_only_ && layout_.format == Format::Text) {
       for (const Gap& gap : summary.gaps()) out.write(gap_line(gap));
     }
-    if (!pass.sinks.empty()) print_summary(summary, session.names(), layout_.format, out);
+    if (summed) {
+      print_summary(summary, session.names(), layout_.format, out, [&] {
+        if (idle_by_chain && layout_.chains) print_idle_chains(idle_chains, out);
+      });
+    }
     session.report(out);
+    for (const std::string& line : symbols.advice()) say(line);
+    check_event_patterns(events_, "--events", session.result());
     return Success;
   }
 
  private:
   void check_usage() const {
-    if (summary_only_ && (layout_.kinds.wakeups || layout_.next)) {
-      throw UsageError("-s shows no rows, so -w and -n do nothing; use -S for rows and the summary");
+    if (summary_only_ && (layout_.kinds.wakeups || layout_.next || !events_.empty())) {
+      throw UsageError("-s shows no rows, so -w, -n and -e do nothing; use -S for rows and the summary");
     }
     if (with_summary_ && !summary_only_ && common_.output.format == Format::Csv) {
       throw UsageError("a CSV file holds one table, and -S makes two; run once with -s and once without");
@@ -62,6 +90,8 @@ class RowsCommand : public Command {
   }
 
   CommonOptions common_;
+  SymbolOptions chains_;
+  NameList events_;
   RowLayout layout_;
   bool summary_only_ = false;
   bool with_summary_ = false;
@@ -74,6 +104,7 @@ const CommandInfo rows_command{"", "each thread's wait time, scheduling delay an
                                "  timehist -s                            run time by thread\n"
                                "  timehist -p myapp --min-delay 1ms      one process's late starts\n"
                                "  timehist -VwM --time +100ms,+110ms     everything in ten milliseconds\n"
+                               "  timehist -e 'sched:*fork' -C 0         other tracepoints among the rows\n"
                                "  timehist -c 'kworker/*' --format csv   rows for a spreadsheet\n",
                                make_command<RowsCommand>};
 

@@ -1,6 +1,9 @@
 // One pass over a trace in one format. A Source turns bytes into events and says what it learns about the recording.
 #pragma once
 
+#include <fnmatch.h>
+
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,6 +16,7 @@
 #include "core/stack_table.h"
 #include "io/read/input.h"
 #include "io/read/tracepoint/event_formats.h"
+#include "io/symbols/address_spaces.h"
 
 namespace timehist {
 
@@ -24,14 +28,23 @@ struct Trace {
   std::string formats_from;  // Where to find the event formats if the recording has lost its own.
   NameTable names;
   StackTable stacks;
+  AddressSpaces address_spaces;  // Filled by passes that read stacks.
 };
 
 // What a pass needs beyond the scheduler's events. The rest costs only the skip.
 struct ReadOptions {
   bool interrupts = false;
   bool stacks = false;
-  NameList marks;  // Events to pass on as Marks, by `system:name` or `name`.
+  NameList marks;                             // Events to pass on as Marks, by `system:name` or `name`.
+  std::size_t stack_depth = ~std::size_t{0};  // The innermost frames that are worth keeping.
 };
+
+// Unlike a thread's name, that of an event or a function is never cut short.
+inline bool matches_whole(const NameList& patterns, const std::string& name) {
+  return std::any_of(patterns.items().begin(), patterns.items().end(), [&name](const std::string& pattern) {
+    return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  });
+}
 
 // A kind of event that the recording has, or was set up to have.
 struct EventType {
@@ -41,7 +54,9 @@ struct EventType {
   std::uint64_t count = 0;
 
   std::string full_name() const { return system.empty() ? name : system + ":" + name; }
-  bool matches(const NameList& patterns) const { return patterns.matches(full_name()) || patterns.matches(name); }
+  bool matches(const NameList& patterns) const {
+    return matches_whole(patterns, full_name()) || matches_whole(patterns, name);
+  }
 };
 
 // While a pass runs, other threads may look only at `formats`, and at the names and formats of types they were told of.

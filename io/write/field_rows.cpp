@@ -1,5 +1,6 @@
 // The rows as CSV and as JSON Lines. One list of fields serves both, and the CSV header too.
 #include "io/write/digits.h"
+#include "io/write/row_details.h"
 #include "io/write/row_printer.h"
 
 namespace timehist {
@@ -19,6 +20,16 @@ struct FieldRow {
   const Migration* migration = nullptr;
 };
 
+// The values that have no fixed length, already escaped. Empty is unknown.
+struct RowDetails {
+  std::string_view chain;
+  std::string tracepoint;
+  std::string text;
+  std::string fields;
+
+  std::size_t size() const { return chain.size() + tracepoint.size() + text.size() + fields.size(); }
+};
+
 FieldRow row_of(const Slice& slice) {
   return {"switch", slice.end, slice.cpu, slice.prio, &slice.task, &slice, &slice.waker};
 }
@@ -28,6 +39,7 @@ FieldRow row_of(const Wakeup& wakeup) {
 FieldRow row_of(const Migration& move) {
   return {"migration", move.time, move.cpu, move.prio, &move.task, nullptr, nullptr, &move};
 }
+FieldRow row_of(const Mark& mark) { return {"tracepoint", mark.time, mark.cpu, mark.prio, &mark.task}; }
 template <typename Other>
 FieldRow row_of(const Other& /*record*/) {
   return {};
@@ -39,7 +51,7 @@ enum class Syntax { CsvHeader, Csv, Json };
 template <Syntax Kind>
 class FieldWriter {
  public:
-  FieldWriter(char* at, EscapedNames& names) : at_(json ? put(at, "{") : at), names_(names) {}
+  FieldWriter(char* at, EscapedNames& names) : at_(put(at, json ? "{" : "")), names_(names) {}
 
   void number(std::string_view key, std::int64_t value, bool present) {
     field(key, present, [&] { return put_signed(at_, value); });
@@ -57,6 +69,9 @@ class FieldWriter {
       for (const char c : text) *at++ = c;
       return json ? put(at, "\"") : at;
     });
+  }
+  void escaped(std::string_view key, std::string_view text) {
+    field(key, !text.empty(), [&] { return put(at_, text); });
   }
   char* end() { return put(at_ - 1, json ? "}\n" : "\n"); }
 
@@ -89,8 +104,42 @@ std::string_view cause_word(const Waker* waker) {
   return waker ? words[index_of(waker->cause)] : "";
 }
 
+void append_json(std::string_view raw, std::string& json) {
+  if (is_plain_text(raw, '"', '\\')) {
+    json.append(1, '"').append(raw).append(1, '"');
+  } else {
+    json += json_string(raw);
+  }
+}
+
+std::string json_chain(const CallChain& chain) {
+  std::string json = "[";
+  for (const std::string_view frame : chain.frames) append_json(frame, json.append(json.size() > 1 ? "," : ""));
+  return json += ']';
+}
+
+// An address is a string, because most readers of JSON would round it.
+void append_json(const std::vector<Field>& fields, std::string& json) {
+  json += '{';
+  for (const Field& field : fields) {
+    append_json(field.name, json.append(&field == fields.data() ? "" : ","));
+    json += ':';
+    const char* const quote = std::holds_alternative<Address>(field.value) ? "\"" : "";
+    if (const auto* text = std::get_if<std::string_view>(&field.value)) {
+      append_json(*text, json);
+    } else if (std::holds_alternative<std::monostate>(field.value)) {
+      json += "null";
+    } else {
+      append_value(field.value, json += quote);
+      json += quote;
+    }
+  }
+  json += '}';
+}
+
 template <Syntax Kind>
-char* put_fields(char* at, const FieldRow& row, const RowLayout& layout, EscapedNames& names) {
+char* put_fields(char* at, const FieldRow& row, const RowDetails& details, const RowLayout& layout,
+                 EscapedNames& names) {
   FieldWriter<Kind> out(at, names);
   const Slice* slice = row.slice;
   const TaskRef* sender = row.waker && row.waker->may_be_task() ? &row.waker->task : nullptr;
@@ -110,10 +159,16 @@ char* put_fields(char* at, const FieldRow& row, const RowLayout& layout, Escaped
   out.name("waker_comm", sender);
   out.word("woken_by", cause_word(row.waker));
   if (layout.pre_migration) out.if_known("pre_migration_ns", slice ? slice->pre_migration : unknown);
-  if (layout.kinds.wakeups || layout.kinds.migrations) out.word("event", row.event);
+  if (layout.kinds.wakeups || layout.kinds.migrations || layout.events) out.word("event", row.event);
   if (layout.kinds.migrations) {
     out.if_known("from_cpu", row.migration ? row.migration->from : -1);
     out.if_known("to_cpu", row.migration ? row.migration->to : -1);
+  }
+  if (layout.chains) out.escaped("call_chain", details.chain);
+  if (layout.events) {
+    out.escaped("tracepoint", details.tracepoint);
+    out.escaped("text", details.text);
+    if (Kind == Syntax::Json) out.escaped("fields", details.fields);
   }
   return out.end();
 }
@@ -122,21 +177,29 @@ template <Syntax Kind>
 class FieldRows : public RowPrinter {
  public:
   FieldRows(const RowLayout& layout, const NameTable& names)
-      : layout_(layout), names_(names, Kind == Syntax::Json ? json_string : csv_field) {}
+      : layout_(layout), names_(names, Kind == Syntax::Json ? json_string : csv_field) {
+    const EscapedChains::Escape csv_chain = [](const CallChain& chain) { return csv_field(chain.text); };
+    if (layout.chains) chains_.emplace(*layout.symbols, Kind == Syntax::Json ? json_chain : csv_chain);
+    if (layout.events) marks_.emplace(*layout.events, layout.symbols);
+  }
 
   std::string header() const override {
     if (Kind == Syntax::Json) return {};
     std::array<char, longest_row> text{};
     const TaskRef nobody;
-    return {text.data(), put_fields<Syntax::CsvHeader>(text.data(), {.task = &nobody}, layout_, names_)};
+    return {text.data(), put_fields<Syntax::CsvHeader>(text.data(), {.task = &nobody}, {}, layout_, names_)};
   }
 
-  [[gnu::flatten]] void print(std::span<const Record* const> rows, const RecordBatch& /*batch*/,
+  [[gnu::flatten]] void print(std::span<const Record* const> rows, const RecordBatch& batch,
                               RowBuffer& buffer) override {
+    if (marks_) prepare_marks(rows, batch);
+    const bool detailed = chains_ || marks_;
     char* at = buffer.start();
     const auto put_row = [&](const auto& record) {
-      if (const FieldRow row = row_of(record); row.task)
-        at = put_fields<Kind>(buffer.reserve(at, longest_row), row, layout_, names_);
+      const FieldRow row = row_of(record);
+      if (!row.task) return;
+      const std::size_t room = longest_row + (detailed ? describe(row) : 0);
+      at = put_fields<Kind>(buffer.reserve(at, room), row, details_, layout_, names_);
     };
     for (const Record* record : rows) std::visit(put_row, *record);
     buffer.end_at(at);
@@ -145,8 +208,33 @@ class FieldRows : public RowPrinter {
  private:
   static constexpr std::size_t longest_row = 2048;
 
+  [[gnu::noinline]] void prepare_marks(std::span<const Record* const> rows, const RecordBatch& batch) {
+    marks_->prepare(rows, batch);
+  }
+
+  // Fills `details_`, and returns their size.
+  [[gnu::noinline]] std::size_t describe(const FieldRow& row) {
+    const bool has_chain = chains_ && row.slice && row.slice->stack != StackId::None;
+    details_.chain = has_chain ? std::string_view(chains_->of(*row.slice)) : std::string_view();
+    for (std::string* part : {&details_.tracepoint, &details_.text, &details_.fields}) part->clear();
+    if (row.slice || row.waker || row.migration) return details_.size();
+    const auto [payload, text] = marks_->take();
+    if (Kind == Syntax::Json) {
+      append_json(marks_->decoder.name(payload), details_.tracepoint);
+      append_json(text, details_.text);
+      append_json(marks_->decoder.fields(payload), details_.fields);
+    } else {
+      details_.tracepoint = csv_field(marks_->decoder.name(payload));
+      details_.text = csv_field(text);
+    }
+    return details_.size();
+  }
+
   RowLayout layout_;
   mutable EscapedNames names_;
+  std::optional<EscapedChains> chains_;
+  std::optional<MarkTexts> marks_;
+  RowDetails details_;
 };
 
 }  // namespace

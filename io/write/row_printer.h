@@ -15,6 +15,9 @@
 
 namespace timehist {
 
+class Symbolizer;
+struct TraceInfo;
+
 struct RowLayout {
   Format format = Format::Text;
   RowKinds kinds;
@@ -25,6 +28,9 @@ struct RowLayout {
   bool prio = false;
   bool pre_migration = false;
   std::size_t cpu_count = 0;
+  bool chains = false;
+  Symbolizer* symbols = nullptr;      // For chains and tracepoints.
+  const TraceInfo* events = nullptr;  // If tracepoints are among the rows.
 };
 
 // Text that grows through a raw pointer.
@@ -32,7 +38,7 @@ class RowBuffer {
  public:
   char* start() { return storage_.data(); }
   // Returns `at`, moved if need be, with room for `count` more bytes after it.
-  char* reserve(char* at, std::size_t count) {
+  char* reserve(const char* at, std::size_t count) {
     const auto used = static_cast<std::size_t>(at - start());
     if (storage_.size() - used < count) [[unlikely]]
       storage_.resize(used + used / 2 + count);

@@ -1,5 +1,6 @@
 // The rows in perf's layout, column for column.
 #include "io/write/digits.h"
+#include "io/write/row_details.h"
 #include "io/write/row_printer.h"
 #include "io/write/units.h"
 
@@ -8,14 +9,21 @@ namespace {
 
 using namespace digits;
 
+std::string chain_column(const CallChain& chain) { return chain.text.empty() ? "" : "   " + terminal_text(chain.text); }
+
 class TextRows : public RowPrinter {
  public:
-  TextRows(const RowLayout& layout, const NameTable& names) : layout_(layout), names_(names, terminal_text) {}
+  TextRows(const RowLayout& layout, const NameTable& names) : layout_(layout), names_(names, terminal_text) {
+    if (layout.chains) chains_.emplace(*layout.symbols, chain_column);
+    if (layout.events) marks_.emplace(*layout.events, layout.symbols);
+  }
 
   std::string header() const override;
 
-  [[gnu::flatten]] void print(std::span<const Record* const> rows, const RecordBatch& /*batch*/,
+  [[gnu::flatten]] void print(std::span<const Record* const> rows, const RecordBatch& batch,
                               RowBuffer& buffer) override {
+    if (marks_) prepare_marks(rows, batch);
+    buffer_ = &buffer;
     char* at = buffer.start();
     for (const Record* record : rows) {
       at = buffer.reserve(at, longest_row);
@@ -33,6 +41,7 @@ class TextRows : public RowPrinter {
   char* put_row(char* at, const Slice& slice);
   char* put_row(char* at, const Wakeup& wakeup);
   char* put_row(char* at, const Migration& migration);
+  [[gnu::noinline]] char* put_row(char* at, const Mark& mark);
   [[gnu::noinline]] static char* put_row(char* at, const Gap& gap) { return put(at, gap_line(gap)); }
   template <typename Other>
   static char* put_row(char* at, const Other& /*record*/) {
@@ -45,15 +54,25 @@ class TextRows : public RowPrinter {
   char* put_task_column(char* at, const TaskRef& task, std::string_view idle_name);
   char* put_delay(char* at, Nanos delay) const;
   char* put_optional_columns(char* at, const Slice& slice);
+  [[gnu::noinline]] char* put_chain(char* at, const Slice& slice) { return put_long(at, chains_->of(slice)); }
+  [[gnu::noinline]] void prepare_marks(std::span<const Record* const> rows, const RecordBatch& batch) {
+    marks_->prepare(rows, batch);
+  }
+  char* put_long(const char* at, std::string_view text) {
+    return put(buffer_->reserve(at, text.size() + longest_row), text);
+  }
 
   // Fills a column of at most 32 of which `used` are taken.
-  static char* pad(char* at, std::size_t used, std::size_t width) {
+  static char* pad(char* at, std::size_t used, std::size_t column) {
     std::memset(at, ' ', 32);
-    return at + (width - std::min(width, used));
+    return at + (column - std::min(column, used));
   }
 
   RowLayout layout_;
   EscapedNames names_;
+  std::optional<EscapedChains> chains_;
+  std::optional<MarkTexts> marks_;
+  RowBuffer* buffer_ = nullptr;
   Nanos second_ = -second;  // The second that `seconds_` spells.
   std::array<char, 32> seconds_{};
   std::size_t seconds_size_ = 0;
@@ -138,6 +157,8 @@ char* TextRows::put_row(char* at, const Slice& slice) {
   }
   at = put_milliseconds(put_delay(put_milliseconds(at, slice.wait), slice.delay), slice.run());
   at = put_optional_columns(at, slice);
+  if (slice.stack != StackId::None && chains_) [[unlikely]]
+    at = put_chain(at, slice);
   if (slice.start != Start::Seen) [[unlikely]]
     at = put(at, " (start unknown)");
   if (dim) at = put(at, style::reset);
@@ -176,6 +197,19 @@ char* TextRows::put_row(char* at, const Migration& migration) {
   at = put_task(put(put_spaces(put_task_column(at, migration.mover, "swapper"), 34), "migrated: "), migration.task,
                 width);
   return put(put_number(put(put_number(put(at, " cpu "), migration.from), " => "), migration.to), "\n");
+}
+
+char* TextRows::put_row(char* at, const Mark& mark) {
+  const auto put_text = [&](std::string_view text) {
+    at = is_plain_text(text) ? put_long(at, text) : put_long(at, terminal_text(text));
+  };
+  const auto [payload, text] = marks_->take();
+  at = put_visual(put_stamp(at, mark.time, mark.cpu), mark.cpu, 'e', 1);
+  at = put_spaces(put_task_column(at, mark.task, "swapper"), 34);
+  put_text(marks_->decoder.name(payload));
+  at = put(at, text.empty() ? ":" : ": ");
+  put_text(text);
+  return put(at, "\n");
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ PerfDecoder::PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptio
   for (const PerfAttr& attr : header.attrs) add_channel(attr, options);
   if (!switch_attr_) throw Error("it has no sched_switch events; record with 'timehist record' or 'perf sched record'");
   info.has_stacks = switch_attr_->has(PERF_SAMPLE_CALLCHAIN);
-  wants_stacks_ = options.stacks && info.has_stacks;
+  if ((options.stacks && info.has_stacks) || !options.marks.empty())  // Tracepoints hold addresses of functions too.
+    chains_ = std::make_unique<PerfChains>(header, trace, options, info);
   by_id_[0] = &channels_.front();
   if (channels_.size() == 1) return;
   id_at_ = channels_.front().attr.id_at;
@@ -63,12 +64,6 @@ void PerfDecoder::decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& ou
   for (const SideRecord& side : std::exchange(held_, {})) add_side_record(side, out);
 }
 
-StackId PerfDecoder::intern_stack(std::string_view chain) {
-  frames_.resize(chain.size() / 8);
-  for (std::size_t i = 0; i < frames_.size(); ++i) frames_[i] = order_.u64(chain.data() + 8 * i);
-  return trace_.stacks.intern(frames_);
-}
-
 bool PerfDecoder::fits(std::string_view sample, bool& is_switch) const {
   const Channel* channel = channel_of(sample, order_);
   is_switch = channel && &channel->attr == switch_attr_;
@@ -95,6 +90,7 @@ PerfDecoder::Stamp PerfDecoder::stamp_of(const PerfRecord& record) const {
 
 void PerfDecoder::decode_side_record(std::uint32_t type, std::string_view bytes, EventWriter& out) {
   const PerfRecord record{type, bytes};
+  if (chains_) chains_->decode(record, stamp_of(record).time);
   const std::size_t least_size = record.type == PERF_RECORD_FORK ? 32 : record.type == PERF_RECORD_LOST ? 24 : 16;
   if (record.type != PERF_RECORD_FORK && record.type != PERF_RECORD_LOST && record.type != PERF_RECORD_COMM) return;
   if (record.bytes.size() < least_size) throw Error("a record is too short for its type");

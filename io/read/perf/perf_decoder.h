@@ -3,6 +3,7 @@
 
 #include <tsl/robin_map.h>
 
+#include "io/read/perf/perf_chains.h"
 #include "io/read/perf/perf_header.h"
 #include "io/read/tracepoint/tracepoint_decoder.h"
 
@@ -87,15 +88,14 @@ class PerfDecoder {
         decide_ids(tid, current, out);
       if (ids_ == Ids::Global && tid == current) origin.pid = order.s32(sample.data() + attr.pid_at);
     }
-    if (wants_stacks_ && tracepoint.is(EventKind::Switch)) [[unlikely]]
-      origin.stack = intern_stack(tail.chain);
+    if (chains_ && tracepoint.is(EventKind::Switch) && current != idle_tid) [[unlikely]]
+      origin.stack = chains_->intern(tail.chain, attr.pid_at != 0 ? order.s32(sample.data() + attr.pid_at) : no_tid);
     tracepoint.decode(tail.raw, order, origin, out);
   }
 
   void add_channel(const PerfAttr& attr, const ReadOptions& options);
   void count_other(const Channel& channel, std::string_view sample, EventWriter& out);
   void decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& out);
-  StackId intern_stack(std::string_view chain);
   void decode_side_record(std::uint32_t type, std::string_view bytes, EventWriter& out);
   void add_side_record(const SideRecord& side, EventWriter& out);
   [[noreturn]] static void throw_bad_sample();
@@ -103,7 +103,7 @@ class PerfDecoder {
   ByteOrder order_;
   Trace& trace_;
   TraceInfo& info_;
-  bool wants_stacks_ = false;
+  std::unique_ptr<PerfChains> chains_;  // If stacks are wanted.
   std::vector<Channel> channels_;
   tsl::robin_map<std::uint64_t, const Channel*> by_id_;
   std::uint32_t id_at_ = 0;  // 0 if there is one event only.
@@ -112,7 +112,6 @@ class PerfDecoder {
   std::vector<SideRecord> held_;  // Until the ids are decided.
   Nanos last_time_ = 0;           // Of a sample.
   CpuId last_cpu_ = 0;
-  std::vector<std::uint64_t> frames_;
 };
 
 }  // namespace timehist

@@ -11,6 +11,7 @@ namespace timehist {
 namespace {
 
 constexpr std::size_t most_event_ids = std::size_t{1} << 22;
+constexpr std::uint32_t record_build_id = 67;
 
 // The map is an array of the writer's longs, whose size shows only in where the host name's bit lands.
 std::bitset<256> feature_bits(std::string_view map, ByteOrder order) {
@@ -90,6 +91,13 @@ void PerfHeader::read_feature(std::uint64_t feature, std::string_view body) {
   const auto text = [&cursor] { return std::string(until_nul(cursor.take(cursor.u32()))); };
   switch (feature) {
     case perf::feature_tracing_data: info_.formats = read_tracing_data(body); break;
+    case perf::feature_build_ids:
+      while (body.size() >= perf::record_header_size) {
+        const std::size_t size = std::max<std::size_t>(order.u16(body.data() + 6), perf::record_header_size);
+        read_build_id(body.substr(0, size));
+        body.remove_prefix(std::min(size, body.size()));
+      }
+      break;
     case perf::feature_kernel: info_.kernel = text(); break;
     case perf::feature_arch: info_.arch = text(); break;
     case perf::feature_cpu_counts:
@@ -102,6 +110,23 @@ void PerfHeader::read_feature(std::uint64_t feature, std::string_view body) {
     case perf::feature_compression: compressed = true; break;
     default: break;
   }
+}
+
+void PerfHeader::read_build_id(std::string_view record) {
+  constexpr std::size_t id_at = 12;
+  constexpr std::size_t longest_id = 20;
+  constexpr std::size_t path_at = 36;
+  constexpr std::uint16_t misc_has_size = 0x8000;
+  if (record.size() <= path_at) return;
+  const std::uint16_t misc = order.u16(record.data() + 4);
+  const int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+  if (mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER) return;  // A guest's.
+  const std::size_t size =
+      (misc & misc_has_size) != 0 ? static_cast<std::uint8_t>(record[id_at + longest_id]) : longest_id;
+  const std::string_view path = until_nul(record.substr(path_at));
+  // A recorder that found the kernel's image lists it by that path.
+  const bool kernel = mode == PERF_RECORD_MISC_KERNEL && path.find("vmlinux") != std::string_view::npos;
+  build_ids.emplace_back(kernel ? RecordedKernel::path : path, record.substr(id_at, std::min(size, longest_id)));
 }
 
 // Our own recorder puts the formats ahead of the data, so that they survive its being killed.
@@ -126,6 +151,7 @@ bool PerfHeader::read_record(const PerfRecord& record) {
       return true;
     }
     case perf::record_tracing_data: info_.formats = read_tracing_data(record.attachment); return true;
+    case record_build_id: read_build_id(record.bytes); return true;
     case perf::record_id_index:
       for (std::uint64_t left = body.u64(); left > 0 && placements_.size() < most_event_ids; --left) {
         const std::uint64_t id = body.u64();

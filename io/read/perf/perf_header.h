@@ -25,6 +25,7 @@ class PerfHeader {
   bool compressed = false;
   bool in_directory = false;
   bool per_cpu_buffers = false;  // Each recorded CPU's records are in time order, and we know which those CPUs are.
+  std::vector<std::pair<std::string, std::string>> build_ids;  // Each after its file's path.
 
  private:
   struct Placement {
@@ -34,6 +35,7 @@ class PerfHeader {
 
   void read_features(const File& file, std::string_view feature_map);
   void read_feature(std::uint64_t feature, std::string_view body);
+  void read_build_id(std::string_view record);
   void find_early_formats(const File& file);
   void read_cpu_map(std::string_view body);
 

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <memory>
+#include <mutex>
 
 #include "core/error.h"
 #include "io/read/tracepoint/traceevent.h"
@@ -28,7 +29,8 @@ void append_fields(const tep_format_field* field, std::vector<FieldLayout>& fiel
     // A record's size is 16 bits, so larger values are damage; left in, their sum could wrap.
     if (!field->name || ((field->offset | field->size) & ~0xffff) != 0) continue;
     fields.push_back({field->name, static_cast<std::uint32_t>(field->offset), static_cast<std::uint32_t>(field->size),
-                      place, has(TEP_FIELD_IS_SIGNED), has(TEP_FIELD_IS_ARRAY), has(TEP_FIELD_IS_STRING)});
+                      place, has(TEP_FIELD_IS_SIGNED), has(TEP_FIELD_IS_ARRAY), has(TEP_FIELD_IS_STRING),
+                      field->type ? field->type : "", field->elementsize});
   }
 }
 
@@ -37,6 +39,8 @@ void append_fields(const tep_format_field* field, std::vector<FieldLayout>& fiel
 std::vector<FieldLayout> EventFormat::fields() const {
   // libtraceevent evaluates parts of a print format as it parses, and can crash on a damaged one. Offsets need none.
   const std::string layout = text.substr(0, text.find(print_tag)) + "print fmt: \"\"\n";
+  static std::mutex parser;  // Its state is global.
+  const std::scoped_lock lock(parser);
   const TepHandle tep = make_tep_handle();
   tep_event* event = nullptr;
   if (tep_parse_format(tep.get(), &event, layout.data(), layout.size(), system.c_str()) != 0 || !event) {

@@ -21,6 +21,8 @@ struct FieldLayout {
   bool is_signed = false;
   bool is_array = false;
   bool is_string = false;
+  std::string type = {};
+  std::uint32_t element_size = 0;  // Of an array; 0 if not known.
 };
 
 struct EventFormat {
@@ -29,7 +31,7 @@ struct EventFormat {
   std::string name;
   std::string text;
 
-  // The common fields and then the event's own. Throws Error if the text is damaged. Not thread-safe.
+  // The common fields and then the event's own. Throws Error if the text is damaged.
   std::vector<FieldLayout> fields() const;
   std::string_view print_format() const;
 };
@@ -39,6 +41,7 @@ struct EventFormats {
   std::uint32_t long_size = 8;
   std::uint32_t page_size = 4096;
   std::string header_page;
+  std::string printk_formats;  // The kernel's constant strings, by address.
   std::map<std::uint32_t, EventFormat> by_id;
 
   // Ignores a text that lacks a name or an id.

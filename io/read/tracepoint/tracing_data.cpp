@@ -38,6 +38,11 @@ EventFormats read_tracing_data(std::string_view bytes) {
   read_page_headers(cursor, formats);
   read_ftrace_formats(cursor, formats);
   read_event_formats(cursor, formats);
+  try {
+    cursor.skip(cursor.u32());  // kallsyms
+    formats.printk_formats = cursor.take(cursor.u32());
+  } catch (const CutShort&) {  // Then events show the addresses of those strings.
+  }
   return formats;
 }
 

@@ -1,0 +1,22 @@
+#include "cmd/symbol_options.h"
+
+namespace timehist {
+
+void SymbolOptions::add_to(Options& options) {
+  options.group("Call chains");
+  options.flag("call-graph,g", "show call chains if the trace has them (default; --no-call-graph does not)",
+               call_graph);
+  options.count("max-stack", "the depth of a chain (default: 5)", settings.max_stack, 0, ChainSettings::deepest);
+  options.list("excl,x", "LIST", "frames to drop, by name or shell pattern",
+               [this](const std::string& item) { settings.excluded.add(item); });
+  options.text("kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms", settings.sources.kallsyms);
+  options.text("vmlinux,k", "FILE", "the recorded kernel's image, with its symbols", settings.sources.vmlinux);
+  options.text("symfs", "DIR", "look for programs and libraries under this folder", settings.sources.symfs);
+}
+
+void SymbolOptions::ask_for_stacks(ReadOptions& read) const {
+  read.stacks = call_graph;
+  read.stack_depth = settings.frames_needed();
+}
+
+}  // namespace timehist

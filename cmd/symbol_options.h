@@ -1,0 +1,18 @@
+// The options of every command that shows call chains.
+#pragma once
+
+#include "cmd/options.h"
+#include "io/symbols/symbolizer.h"
+
+namespace timehist {
+
+struct SymbolOptions {
+  bool call_graph = true;
+  ChainSettings settings;
+
+  void add_to(Options& options);
+  // Makes a pass give the stacks that these options call for.
+  void ask_for_stacks(ReadOptions& read) const;
+};
+
+}  // namespace timehist

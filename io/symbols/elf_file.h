@@ -1,0 +1,47 @@
+// A program, a library or a kernel image, read through elfutils.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/descriptor.h"
+#include "io/symbols/symbol_table.h"
+
+struct Elf;
+
+namespace timehist {
+
+class ElfFile {
+ public:
+  // Null unless the path names a regular file in ELF. A path may come from a trace, so nothing else is opened.
+  static std::unique_ptr<ElfFile> open(const std::string& path);
+  explicit ElfFile(Descriptor fd);
+
+  int fd() const { return fd_.get(); }
+  std::string build_id() const;  // Raw bytes; empty if it has none.
+  // The address that the symbols give to the code at this place in the file.
+  std::optional<std::uint64_t> address_of(std::uint64_t offset) const;
+  // The names last as long as this does. Labels have no size, so they serve only to be looked for by name.
+  std::vector<Symbol> functions_and_labels() const;
+  std::uint64_t code_start() const { return code_.empty() ? 0 : code_.front().address; }
+  // Gives back the descriptor, since a trace may name more files than can be open. What was read stays.
+  void close();
+
+ private:
+  struct Segment {
+    std::uint64_t offset;
+    std::uint64_t size;
+    std::uint64_t address;
+  };
+
+  Descriptor fd_;
+  std::unique_ptr<Elf, int (*)(Elf*)> elf_;
+  std::vector<Segment> code_;
+};
+
+// From notes in this machine's byte order; empty if they have none.
+std::string build_id_in_notes(std::string_view notes);
+
+}  // namespace timehist

@@ -1,0 +1,171 @@
+#include "io/symbols/kernel_symbols.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/utsname.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "io/read/byte_stream.h"
+
+namespace timehist {
+namespace {
+
+constexpr std::uint64_t smallest_page = 4096;
+
+// Files in /proc, and pipes, tell no size. Empty if it cannot be read.
+std::string whole_file(const std::string& path) {
+  constexpr std::size_t step = 256 << 10;
+  const Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  text.reserve(32 * step);
+  std::size_t size = 0;
+  for (ssize_t count = 1; fd && count > 0 && size < max_section_size; size += std::max<ssize_t>(count, 0)) {
+    if (size == text.size()) text.resize(size + step);
+    count = TEMP_FAILURE_RETRY(read(fd.get(), &text[size], text.size() - size));
+  }
+  text.resize(size);
+  return text;
+}
+
+// kallsyms gives no sizes: a function reaches to the next symbol. Until here, a size of 1 marks a function.
+SymbolTable with_sizes(std::vector<Symbol> symbols) {
+  const auto lower = [](const Symbol& a, const Symbol& b) { return a.address < b.address; };
+  if (!std::is_sorted(symbols.begin(), symbols.end(), lower)) std::sort(symbols.begin(), symbols.end(), lower);
+  std::uint64_t end = symbols.empty() ? 0 : symbols.back().address;
+  for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
+    if (symbol != symbols.rbegin() && symbol[-1].address != symbol->address) end = symbol[-1].address;
+    symbol->size *= end - symbol->address;
+  }
+  return SymbolTable(std::move(symbols));
+}
+
+// From /lib/modules/.../t10-pi.ko.xz or [t10_pi].
+std::string module_name(std::string_view path) {
+  path.remove_prefix(path.find_last_of("/[") + 1);
+  std::string name(path.substr(0, path.find_first_of(".]")));
+  std::replace(name.begin(), name.end(), '-', '_');
+  return name;
+}
+
+}  // namespace
+
+KernelSymbols::KernelSymbols(RecordedKernel kernel, std::string build_id, const SymbolSources& sources)
+    : kernel_(std::move(kernel)), build_id_(std::move(build_id)) {
+  sources.kallsyms.empty() && sources.vmlinux.empty() ? search() : use_given(sources);
+  if (listing_) {
+    advice_ = "some kernel frames are addresses, being in generated code or in modules that the symbols lack";
+  } else if (advice_.empty()) {
+    advice_ = "kernel frames are addresses, because the symbols of the recorded kernel cannot be read here";
+  }
+  advice_ += "; for names, give --kallsyms a copy of /proc/kallsyms, made by root in the recorded boot";
+}
+
+// A line reads "ffffffffc0201050 t name", and for a module goes on with a tab and "[module]".
+std::unique_ptr<KernelSymbols::Listing> KernelSymbols::read_kallsyms(const std::string& path) {
+  auto listing = std::make_unique<Listing>();
+  listing->text = whole_file(path);
+  std::vector<Symbol> core;
+  core.reserve(listing->text.size() / 32);
+  std::map<std::string_view, std::vector<Symbol>> modules;
+  for (std::string_view rest = listing->text; !rest.empty();) {
+    std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    Symbol symbol;
+    line.remove_prefix(std::from_chars(line.begin(), line.end(), symbol.address, 16).ptr - line.begin());
+    if (line.size() < 4 || symbol.address == 0) continue;  // Without rights, every address reads 0.
+    const char type = line[1];
+    const std::size_t module = line.ends_with(']') ? line.rfind('[') : std::string_view::npos;
+    symbol.name = line.substr(3, module - 4);
+    symbol.binding = type == 'T'   ? Symbol::Binding::Global
+                     : type == 't' ? Symbol::Binding::Local
+                                   : Symbol::Binding::Weak;
+    const bool code = type == 't' || type == 'T' || type == 'w' || type == 'W';
+    symbol.size = code && symbol.name != "_etext" && symbol.name != "_einittext";
+    (module == std::string_view::npos ? core : modules[line.substr(module)]).push_back(symbol);
+  }
+  listing->core = with_sizes(std::move(core));
+  for (auto& [name, symbols] : modules) listing->modules[module_name(name)] = with_sizes(std::move(symbols));
+  return listing;
+}
+
+std::unique_ptr<KernelSymbols::Listing> KernelSymbols::read_vmlinux(const std::string& path) {
+  auto listing = std::make_unique<Listing>();
+  listing->image = ElfFile::open(path);
+  if (listing->image) listing->core = SymbolTable(listing->image->functions_and_labels());
+  return listing;
+}
+
+void KernelSymbols::use_given(const SymbolSources& sources) {
+  const bool image = sources.kallsyms.empty();
+  const std::string& path = image ? sources.vmlinux : sources.kallsyms;
+  std::unique_ptr<Listing> listing = image ? read_vmlinux(path) : read_kallsyms(path);
+  const bool other_build = listing->image && !build_id_.empty() && !same_build(build_id_, listing->image->build_id());
+  if (!other_build && align(*listing)) {
+    listing_ = std::move(listing);
+  } else {
+    advice_ = fmt::format("kernel frames are addresses, because {} {}", path,
+                          listing->core.all().empty() ? "has no symbols with addresses" : "is of another kernel");
+  }
+}
+
+void KernelSymbols::search() {
+  if (kernel_.text.offset == 0) {
+    advice_ = "kernel frames are addresses, because the recording does not say where the kernel was loaded";
+    return;
+  }
+  if (std::unique_ptr<Listing> cached = read_kallsyms(cached_path(build_id_, "kallsyms")); align(*cached)) {
+    listing_ = std::move(cached);
+    if (listing_->shift == 0) return;  // Otherwise it is of another boot, and its modules are of no use.
+  }
+  utsname running{};
+  uname(&running);
+  const bool by_id = same_build(build_id_, build_id_in_notes(whole_file("/sys/kernel/notes")));
+  if (!by_id && (!build_id_.empty() || kernel_.release != running.release)) return;
+  // A release names no one build, so without a build id the kernel must also be at the same address.
+  std::unique_ptr<Listing> live = read_kallsyms("/proc/kallsyms");
+  if (align(*live) && (by_id || live->shift == 0)) listing_ = std::move(live);
+}
+
+// Finds how far the listing's kernel lies from the recorded one. Returns false if it is another kernel.
+bool KernelSymbols::align(Listing& listing) const {
+  const std::vector<Symbol>& symbols = listing.core.all();
+  const Mapping& text = kernel_.text;
+  if (symbols.empty() || text.offset == 0) return !symbols.empty();
+  const std::string_view anchor_name = std::string_view(text.file->path).substr(RecordedKernel::path.size());
+  const auto anchor = std::find_if(symbols.begin(), symbols.end(), [anchor_name](const Symbol& symbol) {
+    return symbol.name == (anchor_name.empty() ? "_text" : anchor_name);
+  });
+  if (anchor == symbols.end()) return false;
+  listing.shift = anchor->address - text.offset;
+  // Recorders end the mapping at a symbol such as _etext, whose place differs from build to build, or else at a page
+  // boundary or the end of memory.
+  const std::uint64_t end = text.start + text.length;
+  if ((end + 1) % smallest_page <= 1) return true;
+  return std::any_of(symbols.begin(), symbols.end(),
+                     [&](const Symbol& symbol) { return symbol.address == end + listing.shift; });
+}
+
+Symbol KernelSymbols::function_at(std::uint64_t address) const {
+  if (!listing_) return {};
+  if (auto module = kernel_.modules.upper_bound(address);
+      module != kernel_.modules.begin() && (--module)->second.holds(address)) {
+    return function_in_module(module->second, address);
+  }
+  const Symbol* symbol = listing_->core.find(address + listing_->shift);
+  return symbol ? Symbol{symbol->address - listing_->shift, symbol->size, symbol->name} : Symbol{};
+}
+
+// Modules move from boot to boot on their own, so a listing serves only if it has this one at the recorded place.
+Symbol KernelSymbols::function_in_module(const Mapping& module, std::uint64_t address) const {
+  const auto found = listing_->modules.find(module_name(module.file->path));
+  if (found == listing_->modules.end() || listing_->shift != 0) return {};
+  const std::vector<Symbol>& symbols = found->second.all();
+  const auto first = std::find_if(symbols.begin(), symbols.end(), [](const Symbol& symbol) { return symbol.size > 0; });
+  const Symbol* symbol = found->second.find(address);
+  return symbol && first->address - module.start < smallest_page ? *symbol : Symbol{};
+}
+
+}  // namespace timehist

@@ -1,0 +1,73 @@
+// Turns a trace's stacks into the names of their frames. Any thread may ask, during a pass or after it. Nothing is
+// loaded until a frame needs it. A frame whose name is not certain is given as its address.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+
+#include "io/read/source.h"
+#include "io/symbols/kernel_symbols.h"
+#include "io/symbols/user_symbols.h"
+
+namespace timehist {
+
+// The names are raw bytes from files, so a printer must make them safe.
+struct CallChain {
+  std::vector<std::string_view> frames;  // Innermost first.
+  std::string_view text;                 // The same, joined by " <- ".
+};
+
+struct ChainSettings {
+  static constexpr std::size_t deepest = 1 << 13;  // More than a sample can hold.
+
+  SymbolSources sources;
+  std::size_t max_stack = 5;
+  NameList excluded;  // Frames to drop, which do not count towards the depth.
+
+  // As in perf, two more are taken for the scheduler's own frames, which are then dropped.
+  std::size_t frames_taken() const { return max_stack + 2; }
+  std::size_t frames_needed() const { return excluded.empty() ? frames_taken() : deepest; }
+};
+
+class Symbolizer {
+ public:
+  // Throws Error if a path in the settings cannot be read.
+  Symbolizer(Trace& trace, ChainSettings settings);
+
+  struct Resolved {
+    const CallChain* chain = nullptr;
+    Epoch epoch;  // In which the stack has these names.
+  };
+
+  // `time` is when the thread left the CPU: a Slice's end, or a Wait's `left`. If that is unknown, user frames stay
+  // addresses. Chains with the same names are one object, which lasts as long as this does. StackId::None has no
+  // frames.
+  const CallChain& chain(StackId stack, Nanos time) { return *resolve(stack, time).chain; }
+  Resolved resolve(StackId stack, Nanos time);
+
+  // For the addresses in tracepoints. They never change, so they need no lock.
+  const KernelSymbols& kernel_symbols();
+
+  // For stderr, after the last use: why frames were addresses, and how to get names. Empty if none were.
+  std::vector<std::string> advice() const;
+
+ private:
+  Resolved resolve_anew(StackId stack, Nanos time);
+  const KernelSymbols& kernel();
+  std::string_view kernel_frame(std::uint64_t address);
+  std::string_view user_frame(Tid pid, Nanos time, std::uint64_t address);
+  const CallChain& intern(const std::vector<std::string>& frames);
+
+  const StackTable& stacks_;
+  AddressSpaces& spaces_;
+  ChainSettings settings_;
+  std::mutex mutex_;
+  std::optional<KernelSymbols> kernel_;
+  UserSymbols user_;
+  bool lacks_kernel_names_ = false;
+  StableVector<Resolved> latest_;                                                    // By StackId.
+  std::map<std::pair<const FileIdentity*, std::uint64_t>, std::string> user_names_;  // By offset in the file.
+  std::unordered_map<std::string, CallChain> chains_;                                // By text.
+};
+
+}  // namespace timehist
