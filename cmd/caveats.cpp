@@ -49,7 +49,7 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
   std::vector<std::string> remedies;
   const auto add = [&](std::string cause, std::string remedy) {
     causes.push_back(std::move(cause));
-    remedies.push_back(std::move(remedy));
+    if (result.info->cut.empty() && result.corruption.empty()) remedies.push_back(std::move(remedy));
   };
   if (const std::uint64_t gaps = health.total(&CpuHealth::gaps) - result.late_events;
       gaps > 0 && gaps <= health.total(&CpuHealth::gaps)) {
@@ -75,6 +75,7 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
 
   std::vector<std::string> lines = result.info->notes;
   if (causes.empty()) return lines;
+  if (remedies.empty()) remedies.emplace_back("a whole copy of the recording may have them");
   std::vector<std::string> costs;
   if (health.unknown_runs > 0) costs.push_back(counted(health.unknown_runs, "run time"));
   if (health.unknown_delays > 0) costs.push_back(counted(health.unknown_delays, "delay"));

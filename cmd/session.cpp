@@ -18,14 +18,14 @@ const Criteria& checked(const Criteria& criteria) {
 Session::Session(const InputOptions& input, const Criteria& criteria, Passes passes)
     : trace_((checked(criteria), input.resolved_path())), filter_(criteria, trace_.names), jobs_(input.jobs) {
   trace_.formats_from = input.formats_from;
-  if (passes == Passes::Many) trace_.input.file();
+  if (passes == Passes::Many) trace_.input.keep();
   // perf.data tells each thread's process before its first event. A tgid column tells it only once the thread runs.
   const bool told_late = trace_.input.can_reread() && !is_perf_data(trace_.input.head());
   if (!criteria.process_names.empty() || criteria.children || (criteria.by_process() && told_late)) select_processes();
 }
 
 void Session::select_processes() {
-  trace_.input.file();
+  trace_.input.keep();
   ProcessMembers members(filter_.criteria(), trace_.names);
   run_again({.sinks = {&members}, .until = end_of_time});
   filter_.select_processes(members.take());
@@ -33,11 +33,15 @@ void Session::select_processes() {
 
 const PassResult& Session::run(const Pass& pass) { return result_.emplace(run_again(pass)); }
 
-void Session::report(Output& out, std::string_view prefix) {
+std::vector<std::string> Session::caveats() const {
+  std::vector<std::string> lines = recording_caveats(*result_);
+  for (std::string& line : filter_caveats(filter_, trace_.names, result_->outcome)) lines.push_back(std::move(line));
+  return lines;
+}
+
+void Session::report(Output& out) const {
   out.flush();
-  for (const auto& lines : {recording_caveats(*result_), filter_caveats(filter_, trace_.names, result_->outcome)}) {
-    for (const std::string& line : lines) say(fmt::format("{}{}", prefix, line));
-  }
+  for (const std::string& line : caveats()) say(line);
   if (!result_->corruption.empty()) throw Error(result_->corruption);
 }
 

@@ -25,7 +25,8 @@ class Session {
   PassResult run_again(const Pass& pass) { return run_pass(trace_, filter_, pass, jobs_); }
 
   // Flushes the results, and then gives the caveats on stderr. Throws Error if the recording was corrupt.
-  void report(Output& out, std::string_view prefix = {});
+  void report(Output& out) const;
+  std::vector<std::string> caveats() const;
 
  private:
   void select_processes();

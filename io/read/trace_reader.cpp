@@ -64,10 +64,9 @@ ReadMark TraceReader::read_source(EventBatch& batch) {
 std::string TraceReader::progress() const {
   std::uint64_t events = 0;
   for (std::size_t i = 0; i < info_.types.size(); ++i) events += info_.types[i].count;
-  if (events == 0) return "no event comes before that";
+  if (events == 0) return "no event could be read";
   const Nanos latest = std::max<Nanos>(writer_.latest(), 0);
-  return fmt::format("the {} events before that were read, up to {}.{:06} s", events, latest / second,
-                     latest % second / microsecond);
+  return fmt::format("{} events were read, up to {}.{:06} s", events, latest / second, latest % second / microsecond);
 }
 
 }  // namespace timehist

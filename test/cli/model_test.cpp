@@ -118,8 +118,6 @@ TEST_CASE("state letters come from the trace's own format") {
   CHECK_THAT(made.words({"--state"}), has("10.004000 [0000] A[101] 1.000 1.000 1.000 R\n"));
 }
 
-}  // namespace timehist::test
-
 TEST_CASE("a thread that turns up on another CPU in a partial recording moved unseen") {
   // Woken on CPU 1, which was not recorded, A runs and sleeps there. CPU 1 wakes it again and sends it to CPU 0.
   Schedule s(2);
@@ -130,3 +128,5 @@ TEST_CASE("a thread that turns up on another CPU in a partial recording moved un
   CHECK(MadeRecording(s).figures(101).back() == "45 1 1");
   CHECK(MadeRecording(s, {.only_cpus = {0}}).figures(101).back() == "? ? 1");
 }
+
+}  // namespace timehist::test

@@ -19,8 +19,9 @@ std::optional<std::string_view> StateRepair::apply(EventBatch& batch) {
   const bool undecided = fault_ == Fault::None;
   if (undecided) fault_ = look_for_fault(batch);
   if (fault_ == Fault::None) return std::nullopt;
-  const std::string_view reported = fault_ == Fault::Index ? "3T567t" : "SDTtXZPI";
-  const std::string_view meant = fault_ == Fault::Index ? "TtXZPI" : "RSDTtXZP";
+  // Shifted, I lands on the bit that marks preemption. Taking both as I costs a delay; the reverse would invent one.
+  const std::string_view reported = fault_ == Fault::Index ? "3T567t" : "SDTtXZPI+";
+  const std::string_view meant = fault_ == Fault::Index ? "TtXZPI" : "RSDTtXZPI";
   for (Event& event : batch.events) {
     if (event.kind != EventKind::Switch) continue;
     const std::size_t at = reported.find(static_cast<char>(event.state));

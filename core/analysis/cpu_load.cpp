@@ -1,0 +1,66 @@
+#include "core/analysis/cpu_load.h"
+
+namespace timehist {
+
+[[gnu::flatten]] void CpuLoad::consume(const RecordBatch& batch) { batch.visit(*this); }
+
+CpuLoad::Cpu& CpuLoad::cpu(CpuId id) {
+  if (id >= cpus_.size()) [[unlikely]]
+    cpus_.resize(id + 1);
+  return cpus_[id];
+}
+
+void CpuLoad::advance(Nanos time) {
+  const Interval window = filter_.window();
+  const Nanos then = now_;
+  now_ = std::max(std::min(time, window.end), window.begin);
+  if (queues_ > 0) any_queue_time_ += now_ - then;
+  if (queues_ == 1) cpus_[queue_ids_].only_queue_time += now_ - then;
+}
+
+void CpuLoad::set_queue(CpuId id, std::int64_t length) {
+  Cpu& at = cpu(id);
+  // Only a length that lasts counts: at a preemption one thread joins the queue as another leaves it.
+  if (now_ > at.queue_since && at.queue > 0) {
+    at.queued_time += static_cast<double>(at.queue) * static_cast<double>(now_ - at.queue_since);
+    if (at.queue > at.longest_queue) {
+      at.longest_queue = at.queue;
+      at.longest_queue_at = now_;
+    }
+  }
+  if ((at.queue > 0) != (length > 0)) {
+    queues_ += length > 0 ? 1 : -1;
+    queue_ids_ ^= id;
+  }
+  at.queue = length;
+  at.queue_since = now_;
+}
+
+void CpuLoad::on(const QueueChange& change) {
+  advance(change.time);
+  if (change.from != no_cpu) set_queue(change.from, std::max<std::int64_t>(cpu(change.from).queue - 1, 0));
+  if (change.to != no_cpu) set_queue(change.to, cpu(change.to).queue + 1);
+}
+
+void CpuLoad::on(const Gap& gap) {
+  advance(gap.end);
+  for (std::size_t id = 0; id < cpus_.size(); ++id) set_queue(static_cast<CpuId>(id), 0);
+}
+
+void CpuLoad::on(const Slice& slice) {
+  advance(slice.end);
+  Cpu& at = cpu(slice.cpu);
+  at.time.add(slice, filter_.window());
+  const Nanos others_queued = any_queue_time_ - at.only_queue_time;
+  if (slice.task.is_idle() && slice.start != Start::Unknown)
+    at.idle_while_queued += others_queued - at.others_queued_at_switch;
+  at.others_queued_at_switch = others_queued;
+}
+
+void CpuLoad::finish(const Outcome& outcome) {
+  on(Gap{.end = outcome.span.end});
+  span_ = outcome.window.length();
+  knows_queues_ = outcome.health.wakeups > 0 && !outcome.coverage.partial();
+}
+
+}  // namespace timehist

@@ -1,0 +1,55 @@
+// Each CPU's busy and idle time and its run queue, which counts the threads that wait and not the one that runs.
+#pragma once
+
+#include <vector>
+
+#include "core/analysis/cpu_time.h"
+#include "core/filter.h"
+#include "core/sink.h"
+
+namespace timehist {
+
+class CpuLoad : public Sink {
+ public:
+  struct Cpu {
+    CpuTime time;
+    std::int64_t longest_queue = 0;
+    Nanos longest_queue_at = unknown;
+    double queued_time = 0;       // The sum over its threads.
+    Nanos idle_while_queued = 0;  // With threads queued on other CPUs.
+
+    std::int64_t queue = 0;
+    Nanos queue_since = 0;
+    Nanos only_queue_time = 0;  // For which no other CPU had a queue.
+    Nanos others_queued_at_switch = 0;
+  };
+
+  explicit CpuLoad(const Filter& filter) : filter_(filter) {}
+
+  Wanted wanted() const override { return {.slices = true, .queues = true}; }
+  void consume(const RecordBatch& batch) override;
+  void finish(const Outcome& outcome) override;
+  void on(const Slice& slice);
+  void on(const QueueChange& change);
+  void on(const Gap& gap);
+
+  const std::vector<Cpu>& cpus() const { return cpus_; }
+  Nanos span() const { return span_; }
+  bool knows_queues() const { return knows_queues_; }  // Not without wake-ups from the whole system.
+
+ private:
+  Cpu& cpu(CpuId id);
+  void advance(Nanos time);
+  void set_queue(CpuId id, std::int64_t length);
+
+  const Filter& filter_;
+  std::vector<Cpu> cpus_;
+  Nanos now_ = 0;  // Held inside the window.
+  Nanos any_queue_time_ = 0;
+  std::size_t queues_ = 0;     // How many are not empty,
+  std::size_t queue_ids_ = 0;  // and their CPUs, combined by xor: the CPU itself when there is one.
+  Nanos span_ = 0;
+  bool knows_queues_ = false;
+};
+
+}  // namespace timehist

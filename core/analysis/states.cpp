@@ -1,0 +1,103 @@
+#include "core/analysis/states.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace timehist {
+
+Nanos StateTimes::life() const {
+  Nanos total = 0;
+  for (const DeltaStats& state : in) total += state.total();
+  return total;
+}
+
+void StateTimes::merge(const StateTimes& other) {
+  for (std::size_t i = 0; i < in.size(); ++i) in[i].merge(other.in[i]);
+}
+
+StateTimes ProcessStates::sum() const {
+  StateTimes total{.threads = static_cast<int>(threads.size()), .task = leader};
+  if (leader.pid != no_tid) total.task.tid = no_tid;
+  for (const StateTimes* thread : threads) total.merge(*thread);
+  return total;
+}
+
+[[gnu::flatten]] void States::consume(const RecordBatch& batch) { batch.visit(*this); }
+
+void States::count(StateTimes& thread, ThreadState state, Interval interval) const {
+  const Interval inside = interval.clipped_to(filter_.window());
+  if (inside.begin < inside.end) thread.in[index_of(state)].add(inside.end - inside.begin, inside.end);
+}
+
+void States::pass(StateTimes& thread, ThreadState state, Interval interval, bool counted) {
+  if (interval.begin != thread.last) [[unlikely]] {
+    if (!known(thread.first)) thread.first = thread.last = interval.begin;
+    if (!partial_) count(thread, ThreadState::Unknown, {thread.last, interval.begin});
+    interval.begin = std::max(interval.begin, thread.last);
+  }
+  if (counted) count(thread, state, interval);
+  thread.last = std::max(interval.begin, interval.end);
+}
+
+void States::on(const Slice& slice) {
+  if (slice.task.tid <= idle_tid) return;
+  StateTimes& thread = threads_.ensure(index_of(slice.task.id));
+  thread.selected |= filter_.shows(slice);
+  if (slice.start != Start::Unknown)
+    pass(thread, ThreadState::Running, slice.interval(), !partial_ || filter_.in_place(slice));
+}
+
+void States::on(const Wait& wait) {
+  StateTimes& thread = threads_.ensure(index_of(wait.task.id));
+  thread.selected |= filter_.shows(wait);
+  const bool counted = !partial_ || filter_.in_place(wait);
+  if (known(wait.sleep())) {
+    pass(thread, wait.state == TaskState::Blocked ? ThreadState::Blocked : ThreadState::Sleeping,
+         {wait.left, wait.woken()}, counted);
+  }
+  if (known(wait.ready))
+    pass(thread, wait.preempted() ? ThreadState::Preempted : ThreadState::Waiting, {wait.ready, wait.end}, counted);
+}
+
+void States::finish(const Outcome& outcome) {
+  for (std::size_t i = 0; i < threads_.size(); ++i) {
+    StateTimes& thread = threads_[i];
+    if (!thread.selected) continue;
+    const Task& task = outcome.tasks[static_cast<TaskId>(i)];
+    thread.task = task.ref;
+    const Interval life{std::max(task.born, outcome.span.begin), known(task.died) ? task.died : outcome.span.end};
+    if (!known(thread.first)) thread.first = thread.last = life.end;
+    if (!partial_) {
+      count(thread, ThreadState::Unknown, {life.begin, thread.first});
+      count(thread, ThreadState::Unknown, {thread.last, life.end});
+    }
+    if (thread.life() > 0) order_.push_back(&thread);
+  }
+  const auto rank = [](const StateTimes* it) {
+    return std::tuple(-(*it)[ThreadState::Running].total(), it->task.tid, it->task.id);
+  };
+  std::sort(order_.begin(), order_.end(),
+            [&rank](const StateTimes* a, const StateTimes* b) { return rank(a) < rank(b); });
+}
+
+std::vector<ProcessStates> States::processes(const TaskTable& tasks) const {
+  const std::vector<TaskId> leaders = process_leaders(tasks);
+  std::vector<std::uint32_t> places(tasks.size());  // From 1.
+  std::vector<ProcessStates> found;
+  found.reserve(order_.size());
+  for (const StateTimes* thread : order_) {
+    const TaskId leader = leaders[index_of(thread->task.id)];
+    std::uint32_t& place = places[index_of(leader)];
+    if (place == 0) {
+      found.push_back({tasks[leader].ref});
+      place = static_cast<std::uint32_t>(found.size());
+    }
+    found[place - 1].running += (*thread)[ThreadState::Running].total();
+    found[place - 1].threads.push_back(thread);
+  }
+  std::stable_sort(found.begin(), found.end(),
+                   [](const ProcessStates& a, const ProcessStates& b) { return a.running > b.running; });
+  return found;
+}
+
+}  // namespace timehist
