@@ -1,16 +1,194 @@
+// Records the whole system's scheduler events: all of them, or the window around the first long delay.
+#include <fmt/core.h>
+
+#include <charconv>
+#include <chrono>
+
 #include "cmd/command.h"
+#include "cmd/common_options.h"
+#include "cmd/diagnostics.h"
+#include "cmd/record_keeper.h"
+#include "cmd/record_report.h"
+#include "io/record/recorder_process.h"
+#include "io/write/units.h"
 
 namespace timehist {
 namespace {
 
+// The most that a kill can lose, and the step at which a quiet machine is watched.
+constexpr Nanos longest_round = 100 * millisecond;
+
+std::size_t parse_size(const std::string& text, unsigned most_gibibytes) {
+  std::size_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const std::string_view unit(end);
+  const std::size_t rank = unit.empty() ? std::string_view::npos : std::string_view("KkMmGg").find(unit[0]);
+  if (error == std::errc{} && rank != std::string_view::npos && (unit.size() == 1 || unit.substr(1) == "iB")) {
+    const std::size_t shift = 10 * (rank / 2 + 1);
+    const auto most = std::min<std::uint64_t>(std::uint64_t{most_gibibytes} << 30, SIZE_MAX);
+    if (number > 0 && number <= most >> shift) return number << shift;
+  }
+  throw UsageError(fmt::format("'{}' is not a size from 1K to {}G; write a whole number and K, M or G, as in 32M", text,
+                               most_gibibytes));
+}
+
 class RecordCommand : public Command {
  public:
-  void add_options(Options& /*options*/) override {}
-  int run() override { throw Error("'record' is not written yet"); }
+  void add_options(Options& options) override {
+    using Text = const std::string&;
+    options.operands(command_);
+    options.text("output,o", "FILE", "where to write; an existing file becomes FILE.old (default: perf.data)", path_);
+    options.duration("duration,d", "stop after this long, as in 10s", duration_);
+    options.flag("irq", "record interrupts too", choice_.interrupts);
+    options.flag("call-graph,g", "record the call chain of each switch", choice_.call_chains);
+    options.list("event,e", "PATTERN", "record these tracepoints too, as in 'block:block_rq_*'",
+                 [this](Text pattern) { choice_.patterns.add(pattern); });
+    options.value("buffer,m", "SIZE", "the kernel's buffer for each CPU (default: 16M, less above 16 CPUs)",
+                  [this](Text size) { choice_.buffer_size = parse_size(size, 1); });
+    options.flag("no-compress", "do not compress the events", no_compress_);
+    options.flag("as-root", "under sudo, run the command as root", as_root_);
+    options.flag("quiet,q", "show no status line, and do not look for the worst delay", quiet_);
+
+    options.group("Flight recorder");
+    options.duration("until-delay", "keep only a window, until a selected thread is delayed this long",
+                     criteria_.min_delay);
+    options.duration("keep", "how much to keep from before the delay (default: 5s)", keep_time_);
+    options.value("keep-size", "SIZE", "the most memory for the window (default: 64M)",
+                  [this](Text size) { keep_bytes_ = parse_size(size, 64); });
+    add_task_filter_options(options, criteria_);
+  }
+
+  int run() override {
+    check_usage();
+    int status = Success;
+    try {
+      RecorderProcess process;
+      if (!record(process)) {
+        events_.reset();
+        if (!command_.empty() && !process.should_stop()) say("the command goes on, unrecorded");
+        process.wait_for_command();
+        return Failure;
+      }
+      status = process.wait_for_command();
+    } catch (const CannotRun& error) {
+      say(error.what());
+      return error.status;
+    }
+    const int report_status = report();
+    return status != Success ? status : report_status;
+  }
+
+ private:
+  bool watches() const { return known(criteria_.min_delay); }
+
+  void check_usage() const {
+    if (path_ == "-") throw UsageError("a recording cannot go to standard output; name a file with -o");
+    if (duration_ == 0 || criteria_.min_delay == 0)
+      throw UsageError("-d and --until-delay need more than 0, as in 10ms");
+    if (criteria_.children && !criteria_.by_process()) throw UsageError("--children needs -p to say whose children");
+    if (watches()) return;
+    if (criteria_.any()) {
+      throw UsageError(
+          "the whole system is recorded, because any task can cause a delay; use the filters when you read the "
+          "recording, or with --until-delay");
+    }
+    if (known(keep_time_) || keep_bytes_ != 0) throw UsageError("--keep and --keep-size need --until-delay");
+  }
+
+  // Returns false if it failed after the command had started, which is no reason to end that.
+  bool record(RecorderProcess& process) {
+    const std::optional<CallingUser> user = CallingUser::find();
+    PerfEvents& events = events_.emplace(choice_);
+    for (const std::string& note : events.notes()) say(note);
+    debug(fmt::format("{} on {}, with {} KiB for each", counted(events.opened().events.size(), "event"),
+                      counted(events.opened().cpus.size(), "CPU"), events.buffer_size() >> 10));
+    const std::unique_ptr<Keeper> keeper = make_keeper({path_, user, !no_compress_}, events.opened());
+    const TakeRecords take = [&keeper](std::string_view records) { keeper->add(records); };
+
+    process.raise_priority();
+    events.start(take);
+    started_ = std::chrono::steady_clock::now();
+    if (!command_.empty()) command_pid_ = process.start_command(command_, as_root_ ? std::nullopt : user);
+    try {
+      keeper->begin();
+      run_rounds(process, events, *keeper, take);
+      events.stop(take);
+      progress_ = {since_start(), events.counts()};
+      keeper->finish(events.latest());
+    } catch (const Error& error) {
+      say(error.what());
+      return false;
+    }
+    progress_.bytes = keeper->size();
+    caught_ = keeper->caught();
+    process.interrupt_command();
+    return true;
+  }
+
+  std::unique_ptr<Keeper> make_keeper(const Destination& destination, const OpenedEvents& opened) const {
+    const TaskCensus census = TaskCensus::of_this_machine(choice_.call_chains);
+    if (!watches()) return keep_everything(destination, opened, census);
+    WindowLimits limits;
+    if (known(keep_time_)) limits.time = keep_time_;
+    if (keep_bytes_ != 0) limits.bytes = keep_bytes_;
+    return keep_until_delay(destination, opened, census, criteria_, limits);
+  }
+
+  void run_rounds(RecorderProcess& process, PerfEvents& events, Keeper& keeper, const TakeRecords& take) const {
+    if (command_.empty() && !quiet_) {
+      say(watches()
+              ? fmt::format("watching for a delay of {}; Ctrl-C writes the window", duration_text(criteria_.min_delay))
+              : "recording; Ctrl-C stops");
+    }
+    StatusLine status(watches() ? "Watching" : "Recording", !quiet_);
+    const Nanos end = known(duration_) ? duration_ : end_of_time;
+    for (bool more = true; more;) {
+      events.wait(process.signals(), std::clamp<Nanos>(end - since_start(), 0, longest_round));
+      events.drain(take);
+      more = keeper.end_round(events.latest()) && !process.should_stop() && since_start() < end;
+      status.update({since_start(), events.counts(), keeper.size()});
+    }
+  }
+
+  int report() const {
+    if (!quiet_) say(fmt::format("wrote {}{}: {}", watches() ? "the window to " : "", path_, progress_.text()));
+    if (progress_.counts.lost > 0) {
+      say(fmt::format("{} did not fit in the kernel's buffers, so some figures are unknown; -m makes those larger",
+                      counted(progress_.counts.lost, "event")));
+    }
+    if (caught_) return report_caught_delay(path_, *caught_);
+    if (watches()) say(fmt::format("no selected thread was delayed by {}", duration_text(criteria_.min_delay)));
+    if (!quiet_) report_worst_delay(path_, command_pid_);
+    return Success;
+  }
+
+  Nanos since_start() const { return std::chrono::nanoseconds(std::chrono::steady_clock::now() - started_).count(); }
+
+  std::vector<std::string> command_;
+  std::string path_ = "perf.data";
+  Nanos duration_ = unknown;
+  EventChoice choice_;
+  bool no_compress_ = false;
+  bool as_root_ = false;
+  bool quiet_ = false;
+  Criteria criteria_;
+  Nanos keep_time_ = unknown;
+  std::size_t keep_bytes_ = 0;
+
+  std::optional<PerfEvents> events_;  // Closed last, because the kernel takes a while over each tracepoint.
+  std::chrono::steady_clock::time_point started_;
+  Tid command_pid_ = 0;
+  Progress progress_;
+  std::optional<CaughtDelay> caught_;
 };
 
 }  // namespace
 
-const CommandInfo record_command{"record", "not written yet", "", "", make_command<RecordCommand>};
+const CommandInfo record_command{
+    "record", "record the scheduler, or wait for a long delay and catch it", "[-- COMMAND...]",
+    "  sudo timehist record -- ./myapp                    the whole system while myapp runs\n"
+    "  sudo timehist record -d 10s --irq -g               with interrupts and call chains\n"
+    "  sudo timehist record --until-delay 10ms -p myapp   wait for a stall, and explain it\n",
+    make_command<RecordCommand>};
 
 }  // namespace timehist

@@ -1,0 +1,106 @@
+#include "cmd/record_report.h"
+
+#include <fmt/core.h>
+
+#include "cmd/command.h"
+#include "cmd/diagnostics.h"
+#include "cmd/session.h"
+#include "io/write/name_forms.h"
+#include "io/write/units.h"
+
+namespace timehist {
+namespace {
+
+// Drawing wakes the terminal's programs, which then show in the recording.
+constexpr Nanos status_interval = 500 * millisecond;
+
+std::string size_text(std::uint64_t bytes) {
+  const bool large = bytes >= 1 << 20;
+  return fmt::format("{:.1f} {}", static_cast<double>(bytes) / (large ? 1 << 20 : 1 << 10), large ? "MiB" : "KiB");
+}
+
+bool terminal_takes_text() {
+  const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+  pollfd writable{STDERR_FILENO, POLLOUT, 0};
+  return (foreground <= 0 || foreground == getpgrp()) && poll(&writable, 1, 0) == 1;
+}
+
+class WorstDelays : public Sink {
+ public:
+  explicit WorstDelays(Session& session) : session_(session) {}
+
+  Wanted wanted() const override { return {.waits = true, .waits_with_run = true}; }
+  void consume(const RecordBatch& batch) override { batch.visit(*this); }
+  void on(const Wait& wait) {
+    if (wait.delay() <= selected.delay() || is_recorder(wait.task, session_.names())) return;
+    if (wait.delay() > any.delay()) any = wait;
+    if (session_.filter().shows(wait)) selected = wait;
+  }
+
+  Wait any;
+  Wait selected;
+
+ private:
+  Session& session_;
+};
+
+std::string delay_phrase(const Wait& wait, const std::string& label) {
+  return fmt::format("{}{}, of {} from {}", wait.open ? "at least " : "", duration_text(wait.delay()), label,
+                     time_text(wait.ready));
+}
+
+// The middle of the delay, to the microsecond if that is inside it.
+std::string moment_in(const Wait& wait) {
+  const Nanos middle = wait.ready + wait.delay() / 2;
+  return wait.delay() >= 4 * microsecond ? time_text(middle)
+                                         : fmt::format("{}.{:09}", middle / second, middle % second);
+}
+
+void suggest_why(const std::string& path, const Wait& wait) {
+  const InputOptions input{.path = path == "perf.data" ? "" : path};
+  say(fmt::format("to see why: timehist why{} -t {} --at {}", input.as_typed(), wait.task.tid, moment_in(wait)));
+}
+
+}  // namespace
+
+std::string Progress::text() const {
+  return fmt::format("{}, {}, {}, {} lost", duration_text(elapsed), counted(counts.samples, "event"), size_text(bytes),
+                     counts.lost == 0 ? "none" : std::to_string(counts.lost));
+}
+
+StatusLine::StatusLine(std::string verb, bool wanted)
+    : verb_(std::move(verb)), enabled_(wanted && isatty(STDERR_FILENO)) {}
+
+StatusLine::~StatusLine() {
+  if (drawn_ && terminal_takes_text()) write_all(STDERR_FILENO, "\x1b[K");
+}
+
+// The cursor goes back to the start, so that what the command prints begins a line.
+void StatusLine::update(const Progress& progress) {
+  if (!enabled_ || progress.elapsed < next_draw_ || !terminal_takes_text()) return;
+  next_draw_ = progress.elapsed + status_interval;
+  drawn_ = true;
+  write_all(STDERR_FILENO, fmt::format("{}: {}\x1b[K\r", verb_, progress.text()));
+}
+
+void report_worst_delay(const std::string& path, Tid command) {
+  Criteria criteria{.children = command != 0};
+  if (command != 0) criteria.pids.append(command);
+  Session session({.path = path}, criteria);
+  WorstDelays worst(session);
+  session.run({{&worst}});
+  const bool of_command = command != 0 && known(worst.selected.delay());
+  const Wait& wait = of_command ? worst.selected : worst.any;
+  if (!known(wait.delay())) return say("no other thread was seen to wait for a CPU; record for longer");
+  say(fmt::format("{} worst delay was {}", of_command ? "the command's" : "the",
+                  delay_phrase(wait, task_label(wait.task, session.names()))));
+  suggest_why(path, wait);
+}
+
+int report_caught_delay(const std::string& path, const CaughtDelay& caught) {
+  say("caught a delay of " + delay_phrase(caught.wait, caught.label));
+  return run_command_line({"why", "--input=" + path, "--no-pager", "-t", std::to_string(caught.wait.task.tid), "--at",
+                           moment_in(caught.wait)});
+}
+
+}  // namespace timehist

@@ -1,0 +1,215 @@
+#include "cmd/record_watch.h"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "core/analysis/process_members.h"
+#include "core/scheduler.h"
+#include "io/read/perf/perf_decoder.h"
+#include "io/record/live_records.h"
+#include "io/record/perf_file.h"
+#include "io/record/task_census.h"
+#include "io/write/name_forms.h"
+
+namespace timehist {
+namespace {
+
+// Judging walks all tasks, so it is not done in every round of a busy machine.
+constexpr Nanos judging_interval = 50 * millisecond;
+constexpr Nanos longest_service = EventWriter::longest_span / 4;
+// No real process has this id. It adopts the selected ones at a fresh start, when their ancestors may be long gone.
+constexpr Tid foster_parent = std::numeric_limits<Tid>::max();
+
+}  // namespace
+
+bool is_recorder(const TaskRef& task, const NameTable& names) {
+  static const Tid own_tid = getpid();
+  if (task.tid != own_tid) return false;
+  std::array<char, NameTable::comm_size> name{};  // Inside a pid namespace, the number alone is someone else's.
+  return prctl(PR_GET_NAME, name.data()) == 0 && names[task.name] == name.data();
+}
+
+// One decoder and scheduler, from some round on.
+class DelayWatch::Follower {
+ public:
+  Follower(const Descriptor& header, const Criteria& criteria)
+      : trace_(fmt::format("/proc/self/fd/{}", header.get())),
+        filter_(criteria, trace_.names),
+        members_(filter_.criteria(), trace_.names),
+        by_members_(criteria.children || !criteria.process_names.empty()) {
+    const File& file = trace_.input.file();
+    header_.read_file(file);
+    live::for_each_record(file.section(header_.data_offset, header_.data_size, "its start-up records"),
+                          [this](const PerfRecord& record) { header_.read_record(record); });
+    header_.settle_coverage(decoder_.emplace(header_, trace_, ReadOptions{}, info_).switch_attr());
+    scheduler_.emplace(info_.coverage, Wanted{.slices = by_members_, .waits = true});
+    writer_.open(*batch_);
+  }
+
+  void add(std::string_view records) {
+    live::for_each_record(records, [this](const PerfRecord& record) {
+      decoder_->decode(record, writer_);
+      if (writer_.full()) push_batch();
+    });
+  }
+
+  void end_round() {
+    writer_.promise(std::exchange(previous_round_, writer_.latest()));
+    push_batch();
+    advance();
+  }
+
+  void finish() {
+    push_batch();
+    scheduler_->end_input();
+    advance();
+  }
+
+  void on(const Wait& wait) {
+    if (wait.delay() >= filter_.criteria().min_delay) long_waits_.push_back(wait);
+  }
+
+  // Of those since the last call.
+  std::optional<CaughtDelay> first_ended() { return take_first_selected(); }
+  std::optional<CaughtDelay> first_open() {
+    scheduler_->for_each_queued([this](const Wait& wait) { on(wait); });
+    return take_first_selected();
+  }
+
+  void hand_over_to(Follower& heir);
+
+  const Scheduler& scheduler() const { return *scheduler_; }
+  Nanos age() const { return elapsed(scheduler_->start(), scheduler_->now()); }
+  std::size_t size() const { return scheduler_->tasks().size() + trace_.names.size(); }
+
+ private:
+  void push_batch() {
+    writer_.close();
+    scheduler_->push(std::move(batch_));
+    auto& spent = scheduler_->spent_batches();
+    batch_ = spent.empty() ? std::make_unique<EventBatch>() : std::move(spent.back());
+    if (!spent.empty()) spent.pop_back();
+    batch_->events.reserve(EventWriter::batch_size + 64);
+    writer_.open(*batch_);
+  }
+
+  void advance() {
+    for (bool more = true; more; records_.clear()) {
+      more = scheduler_->advance(EventWriter::batch_size, records_);
+      if (by_members_) members_.consume(records_);
+      records_.visit(*this);
+    }
+  }
+
+  std::optional<CaughtDelay> take_first_selected() {
+    if (by_members_ && !long_waits_.empty()) filter_.select_processes(members_.members_of(scheduler_->tasks()));
+    std::optional<Wait> first;
+    for (Wait& wait : long_waits_) {
+      wait.task.pid = scheduler_->tasks()[wait.task.id].ref.pid;
+      const bool earlier = !first || wait.ready < first->ready;
+      if (earlier && filter_.shows(wait) && !is_recorder(wait.task, trace_.names)) first = wait;
+    }
+    long_waits_.clear();
+    if (!first) return std::nullopt;
+    return CaughtDelay{*first, task_label(first->task, trace_.names)};
+  }
+
+  Trace trace_;
+  TraceInfo info_;
+  PerfHeader header_{{}, info_};
+  std::optional<PerfDecoder> decoder_;
+  EventWriter writer_;
+  std::unique_ptr<EventBatch> batch_ = std::make_unique<EventBatch>();
+  std::optional<Scheduler> scheduler_;
+  RecordBatch records_;
+  Filter filter_;
+  ProcessMembers members_;
+  bool by_members_;
+  std::vector<Wait> long_waits_;
+  Nanos previous_round_ = 0;
+};
+
+// Tells the heir what start-up records would: the living threads' names and processes, and who descends from whom.
+void DelayWatch::Follower::hand_over_to(Follower& heir) {
+  const TaskTable& tasks = scheduler_->tasks();
+  const std::vector<bool> selected = filter_.criteria().children ? members_.members_of(tasks) : std::vector<bool>{};
+  const auto lives = [&tasks](const Task& task) {
+    return task.ref.pid > 0 && tasks.latest(task.ref.tid) == &task && thread_exists(task.ref.tid);
+  };
+  const auto tell = [&heir](EventKind kind, const Task& task) -> Event& {
+    Event& event = heir.writer_.add_side_record(kind, 0);
+    event.tid = task.ref.tid;
+    event.current_pid = task.ref.pid;
+    return event;
+  };
+  tasks.for_each([&](const Task& task) {
+    if (!lives(task)) return;
+    tell(EventKind::Named, task).name = heir.trace_.names.intern(trace_.names[task.ref.name]);
+    if (selected.empty()) return;
+    const Task& parent = tasks[task.parent];
+    tell(EventKind::Existed, task).current = selected[index_of(task.ref.id)] ? foster_parent
+                                             : lives(parent)                 ? parent.ref.tid
+                                                                             : no_tid;
+  });
+  heir.push_batch();
+  heir.advance();
+}
+
+DelayWatch::DelayWatch(const OpenedEvents& opened, Criteria criteria, std::size_t growth)
+    : header_(memfd_create("perf.data", MFD_CLOEXEC)), criteria_(std::move(criteria)), growth_(growth) {
+  if (!header_) throw system_error("cannot make a file in memory");
+  PerfFile(header_, "a file in memory", opened, false).end_round();
+  if (criteria_.children) criteria_.pids.add(std::to_string(foster_parent), 0, foster_parent);
+  follower_ = std::make_unique<Follower>(header_, criteria_);
+}
+
+DelayWatch::~DelayWatch() = default;
+
+std::size_t DelayWatch::tasks_held() const {
+  return follower_->scheduler().tasks().size() + (successor_ ? successor_->scheduler().tasks().size() : 0);
+}
+
+void DelayWatch::add(std::string_view records) {
+  follower_->add(records);
+  if (successor_) successor_->add(records);
+}
+
+void DelayWatch::end_round() {
+  follower_->end_round();
+  if (successor_) successor_->end_round();
+  if (follower_->scheduler().now() < judged_ + judging_interval) return;
+  judge();
+  if (!caught()) renew();
+}
+
+void DelayWatch::finish() {
+  follower_->finish();
+  judge();
+}
+
+// An open delay is looked for anew each time, because a later report of a loss can show that it never was one.
+void DelayWatch::judge() {
+  judged_ = follower_->scheduler().now();
+  std::optional<CaughtDelay> ended = follower_->first_ended();
+  if (ended && (!ended_ || ended->wait.ready < ended_->wait.ready)) ended_ = std::move(ended);
+  open_ = follower_->first_open();
+  open_first_ = open_ && ended_ && open_->wait.ready < ended_->wait.ready;
+}
+
+void DelayWatch::renew() {
+  if (renewal_size_ == 0) renewal_size_ = 2 * follower_->size() + growth_;
+  if (!successor_) {
+    const bool due = follower_->size() > renewal_size_ || follower_->age() > longest_service;
+    if (due) successor_ = std::make_unique<Follower>(header_, criteria_);
+    return;
+  }
+  // Its CPUs start at slightly different times, which the interval covers.
+  if (successor_->age() - judging_interval <= criteria_.min_delay) return;
+  successor_->first_ended();  // Those were judged by the one that knew more.
+  follower_->hand_over_to(*successor_);
+  follower_ = std::move(successor_);
+  renewal_size_ = 0;
+}
+
+}  // namespace timehist

@@ -1,0 +1,106 @@
+#include "io/record/code_maps.h"
+
+#include <elf.h>
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include <cinttypes>
+#include <climits>
+#include <fstream>
+#include <sstream>
+
+#include "io/record/kernel_text.h"
+#include "io/record/live_records.h"
+
+namespace timehist {
+namespace {
+
+using BuildIdBytes = std::array<char, 20>;
+constexpr std::string_view kernel_image_name = "[kernel.kallsyms]";
+
+// The argument of PROCMAP_QUERY, which came with Linux 6.11 and is not in older headers.
+struct MapQuery {
+  std::uint64_t size = sizeof(MapQuery);
+  std::uint64_t flags = 0;
+  std::uint64_t address = 0;
+  std::array<std::uint64_t, 7> answers{};
+  std::uint32_t name_size = 0;
+  std::uint32_t build_id_size = 0;
+  std::uint64_t name = 0;
+  std::uint64_t build_id = 0;
+};
+
+// The size of the build id of the file that is mapped at `address`, or 0.
+std::uint8_t query_build_id(const Descriptor& maps, std::uint64_t address, BuildIdBytes& id) {
+  MapQuery query{.address = address, .build_id_size = sizeof id, .build_id = reinterpret_cast<std::uintptr_t>(&id)};
+  return ioctl(maps.get(), _IOWR('f', 17, MapQuery), &query) == 0 ? query.build_id_size : 0;
+}
+
+}  // namespace
+
+CodeMaps code_maps_of(Tid pid) {
+  using live::packed;
+  const Descriptor file(open(fmt::format("/proc/{}/maps", pid).c_str(), O_RDONLY | O_CLOEXEC));
+  std::istringstream lines(kernel_text(file));
+  CodeMaps maps;
+  for (std::string line; std::getline(lines, line);) {
+    std::uint64_t begin = 0;
+    std::uint64_t end = 0;
+    std::array<char, 5> mode{};
+    std::uint64_t offset = 0;
+    std::uint32_t major = 0;
+    std::uint32_t minor = 0;
+    std::uint64_t inode = 0;
+    int path_at = 0;
+    const int found = std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n", &begin,
+                                  &end, mode.data(), &offset, &major, &minor, &inode, &path_at);
+    if (found != 7 || mode[2] != 'x') continue;
+    const std::string path = line.substr(path_at, PATH_MAX);
+    const std::uint32_t protection = PROT_EXEC | (mode[0] == 'r' ? PROT_READ : 0) | (mode[1] == 'w' ? PROT_WRITE : 0);
+    const std::uint32_t sharing = mode[3] == 's' ? MAP_SHARED : MAP_PRIVATE;
+    BuildIdBytes id{};
+    const std::uint8_t id_size = query_build_id(file, begin, id);
+    const std::string identity =
+        id_size > 0 ? packed(id_size, std::array<char, 3>{}, id) : packed(major, minor, inode, std::uint64_t{0});
+    maps[begin] = live::start_up_record(PERF_RECORD_MMAP2,
+                                        PERF_RECORD_MISC_USER | (id_size > 0 ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0),
+                                        packed(pid, pid, begin, end - begin, offset, identity, protection, sharing,
+                                               live::padded(path.empty() ? "//anon" : path)));
+  }
+  return maps;
+}
+
+std::string kernel_map_record() {
+  std::ifstream symbols("/proc/kallsyms");
+  for (std::string line; std::getline(symbols, line);) {
+    if (!line.ends_with(" _text")) continue;
+    const std::uint64_t text = std::strtoull(line.c_str(), nullptr, 16);
+    if (text == 0) break;  // Addresses are hidden from us.
+    const std::string name = live::padded(std::string(kernel_image_name) + "_text");
+    return live::start_up_record(PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL,
+                                 live::packed(no_tid, idle_tid, text, ~text, text, name));
+  }
+  return "";
+}
+
+std::string kernel_build_id() {
+  const std::string notes = kernel_text("/sys/kernel/notes");
+  const auto aligned = [](std::size_t size) { return (size + 3) / 4 * 4; };
+  for (std::size_t at = 0; at + sizeof(Elf32_Nhdr) <= notes.size();) {
+    const auto note = live::load<Elf32_Nhdr>(notes, at);
+    const std::size_t name_at = at + sizeof note;
+    const std::size_t body_at = name_at + aligned(note.n_namesz);
+    at = body_at + aligned(note.n_descsz);
+    BuildIdBytes id{};
+    const bool wanted = note.n_type == NT_GNU_BUILD_ID && std::string_view(&notes[name_at]) == ELF_NOTE_GNU;
+    if (!wanted || at > notes.size() || note.n_descsz > id.size()) continue;
+    const auto size = static_cast<std::uint8_t>(notes.copy(id.data(), note.n_descsz, body_at));
+    constexpr std::uint16_t states_size = 1 << 15;
+    return live::record(0, PERF_RECORD_MISC_KERNEL | states_size,
+                        live::packed(no_tid, id, size, std::array<char, 3>{}, live::padded(kernel_image_name, 64)));
+  }
+  return "";
+}
+
+}  // namespace timehist

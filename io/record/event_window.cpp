@@ -1,0 +1,52 @@
+#include "io/record/event_window.h"
+
+#include "io/record/live_records.h"
+
+namespace timehist {
+
+void EventWindow::add(std::string_view records) {
+  packer_.pack(records, ZSTD_e_continue, open_.packed);
+  open_.plain_size += records.size();
+  live::for_each_record(records, [this](const PerfRecord& record) {
+    if (record.type != PERF_RECORD_SAMPLE) open_.side_records += record.bytes;
+  });
+}
+
+void EventWindow::end_round(Nanos latest) {
+  if (open_.plain_size == 0) return;
+  packer_.pack({}, ZSTD_e_end, open_.packed);
+  open_.end = latest;
+  size_ += rounds_.emplace_back(open_).size();  // A copy has no spare capacity.
+  open_.packed.clear();
+  open_.side_records.clear();
+  open_.plain_size = 0;
+}
+
+void EventWindow::drop_oldest() {
+  const Round& oldest = rounds_.front();
+  begin_ = oldest.end;
+  census_.apply(oldest.side_records);
+  census_.advance(begin_, rounds_.back().end);
+  size_ -= oldest.size();
+  rounds_.pop_front();
+}
+
+void EventWindow::move_to(PerfFile& file) {
+  file.add(census_.start_up_records());
+  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  if (!context) throw std::bad_alloc();
+  std::string piece(PerfRing::piece_size, '\0');
+  for (; !rounds_.empty(); rounds_.pop_front()) {
+    ZSTD_inBuffer in{rounds_.front().packed.data(), rounds_.front().packed.size(), 0};
+    for (std::size_t left = 1; left != 0;) {
+      ZSTD_outBuffer out{piece.data(), piece.size(), 0};
+      left = ZSTD_decompressStream(context.get(), &out, &in);
+      if (ZSTD_isError(left)) throw Error(std::string("cannot unpack the window: ") + ZSTD_getErrorName(left));
+      file.add({piece.data(), out.pos});
+    }
+    file.end_round();
+  }
+  size_ = 0;
+}
+
+}  // namespace timehist

@@ -1,0 +1,40 @@
+// A zstd stream at a level that keeps up with a busy machine.
+#pragma once
+
+#include <zstd.h>
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/error.h"
+
+namespace timehist {
+
+class ZstdPacker {
+ public:
+  static constexpr int level = 1;
+
+  ZstdPacker() {
+    if (!context_) throw std::bad_alloc();
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level);
+  }
+
+  // Appends to `out`: all that is needed to unpack `bytes`, unless `directive` is ZSTD_e_continue.
+  void pack(std::string_view bytes, ZSTD_EndDirective directive, std::string& out) {
+    ZSTD_inBuffer in{bytes.data(), bytes.size(), 0};
+    for (bool done = false; !done;) {
+      ZSTD_outBuffer packed{block_.data(), block_.size(), 0};
+      const std::size_t left = ZSTD_compressStream2(context_.get(), &packed, &in, directive);
+      if (ZSTD_isError(left)) throw Error(std::string("cannot compress the events: ") + ZSTD_getErrorName(left));
+      out.append(block_.data(), packed.pos);
+      done = directive == ZSTD_e_continue ? in.pos == in.size : left == 0;
+    }
+  }
+
+ private:
+  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context_{ZSTD_createCCtx(), ZSTD_freeCCtx};
+  std::string block_ = std::string(ZSTD_CStreamOutSize(), '\0');
+};
+
+}  // namespace timehist
