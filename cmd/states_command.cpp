@@ -1,5 +1,7 @@
 #include "cmd/command.h"
+#include "cmd/diagnostics.h"
 #include "cmd/session.h"
+#include "cmd/symbol_options.h"
 #include "io/write/states_printer.h"
 
 namespace timehist {
@@ -15,10 +17,14 @@ class StatesCommand : public Command {
                    {{"thread", StatesTable::Threads}, {"process", StatesTable::Processes}, {"cpu", StatesTable::Cpus}});
     options.count("top", "only the N threads and processes that ran longest", layout_.top, 1, 1'000'000'000);
     options.flag("detail", "add each state's count, mean, min and max to the text", layout_.detail);
+    options.flag("folded", "time off the CPU by call chain, for flame graph tools", folded_);
+    chains_.settings.max_stack = ChainSettings::deepest;
+    chains_.add_to(options);
     common_.add_to(options);
   }
 
   int run() override {
+    if (folded_) return run_folded();
     Session session(common_.input, common_.criteria);
     layout_.format = common_.output.format;
     States states(session.filter());
@@ -35,16 +41,40 @@ class StatesCommand : public Command {
   }
 
  private:
+  int run_folded() {
+    if (common_.output.format != Format::Text || !chains_.call_graph)
+      throw UsageError("--folded is a format of its own, made of call chains; leave out --format and --no-call-graph");
+    Session session(common_.input, common_.criteria);
+    Symbolizer symbols(session.trace(), chains_.settings);
+    OffCpuStacks stacks(
+        session.filter(), [&symbols](StackId stack, Nanos time) -> auto& { return symbols.chain(stack, time).frames; });
+    Pass pass{{&stacks}};
+    chains_.ask_for_stacks(pass.read);
+    pass.opened = [&session](const TraceInfo& info) {
+      if (!info.has_stacks) throw Error(session.trace().input.name() + " has no call chains; record with -g");
+    };
+    session.run(pass);
+    Output out = common_.output.open();
+    print_folded(stacks, session.names(), out);
+    session.report(out);
+    for (const std::string& line : symbols.advice()) say(line);
+    return Success;
+  }
+
   CommonOptions common_;
+  SymbolOptions chains_;
   StatesLayout layout_;
+  bool folded_ = false;
 };
 
 }  // namespace
 
-const CommandInfo states_command{"states", "where each thread's, process's and CPU's time went", "",
-                                 "  timehist states --top 10                  the busiest threads, and the CPUs\n"
-                                 "  timehist states -p myapp --detail         each state's count, mean, min and max\n"
-                                 "  timehist states --by cpu --format csv     load and run queues\n",
-                                 make_command<StatesCommand>};
+const CommandInfo states_command{
+    "states", "where each thread's, process's and CPU's time went", "",
+    "  timehist states --top 10                  the busiest threads, and the CPUs\n"
+    "  timehist states -p myapp --detail         each state's count, mean, min and max\n"
+    "  timehist states --by cpu --format csv     load and run queues\n"
+    "  timehist states --folded > off-cpu.txt    for a flame graph, if there are call chains\n",
+    make_command<StatesCommand>};
 
 }  // namespace timehist

@@ -43,7 +43,7 @@ std::string parts_json(const Incident& incident, const NameTable& names, const I
       if (link != &leaf && link->kind == PartKind::AsleepOnTask)
         via.push_back(fmt::format("{{{}}}", task_fields(link->task, names)));
     }
-    const std::string frames = sleep && chain && leaf.stack != StackId::None ? chain(leaf, task) : "";
+    const std::string frames = sleep ? chain(leaf) : "";
     leaves.emplace_back(
         leaf.time, fmt::format(R"({{"ns":{},"kind":"{}",{},"prio":{},"irq":{},"callchain":{},"via":[{}]}})", leaf.time,
                                kind_name(leaf), task_fields(task, names), number_or_null(prio, prio != no_prio),
@@ -56,10 +56,19 @@ std::string parts_json(const Incident& incident, const NameTable& names, const I
   return text;
 }
 
+std::string events_json(const std::vector<EventLine>& events) {
+  std::string text;
+  for (const EventLine& event : events) {
+    text += fmt::format(R"({}{{"time_ns":{},"cpu":{},"event":{},"text":{}}})", text.empty() ? "" : ",", event.time,
+                        event.cpu, json_string(event.name), json_string(event.text));
+  }
+  return text;
+}
+
 }  // namespace
 
-void print_incident_data(std::span<const Incident> incidents, const NameTable& names,
-                         const IncidentText::ChainText& chain, Format format, Output& out) {
+void print_incident_data(std::span<const Incident> incidents, const std::vector<std::vector<EventLine>>& events,
+                         const NameTable& names, const IncidentText::ChainText& chain, Format format, Output& out) {
   Table table{"incidents", incidents.size()};
   const auto add = [&](const char* key, auto cell) {
     table.add(key, "", Unit::Text, [incidents, cell](std::size_t row) { return Cell(cell(incidents[row])); });
@@ -81,7 +90,14 @@ void print_incident_data(std::span<const Incident> incidents, const NameTable& n
       return it.culprit.exists() ? Cell(Literal{fmt::format("{{{}}}", task_fields(it.culprit, names))}) : Cell();
     });
     add("parts", [&](It it) { return Literal{fmt::format("[{}]", parts_json(it, names, chain))}; });
+    table.add("events", "", Unit::Text, [&events](std::size_t row) {
+      return row < events.size() ? Cell(Literal{fmt::format("[{}]", events_json(events[row]))}) : Cell();
+    });
   }
+  add("callchain", [&chain](It it) {
+    const std::string frames = it.kind == Incident::Kind::Sleep ? chain(it.whole) : "";
+    return frames.empty() ? Cell() : Cell(frames);
+  });
   const auto truth = [](bool value) { return Literal{value ? "true" : "false"}; };
   add("unfinished", [truth](It it) { return truth(it.wait.open && it.interval.end == it.wait.end); });
   add("lost_events", [truth](It it) { return truth(it.touches_gap); });

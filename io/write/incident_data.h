@@ -8,7 +8,16 @@
 
 namespace timehist {
 
-void print_incident_data(std::span<const Incident> incidents, const NameTable& names,
-                         const IncidentText::ChainText& chain, Format format, Output& out);
+// A recorded event that belongs to an incident, in raw text.
+struct EventLine {
+  Nanos time = 0;
+  CpuId cpu = 0;
+  std::string name;
+  std::string text;
+};
+
+// `events` holds a list for each of the first incidents.
+void print_incident_data(std::span<const Incident> incidents, const std::vector<std::vector<EventLine>>& events,
+                         const NameTable& names, const IncidentText::ChainText& chain, Format format, Output& out);
 
 }  // namespace timehist

@@ -130,8 +130,8 @@ std::string IncidentText::describe(const Part& part, const TaskRef& owner) const
   }
 }
 
-void IncidentText::add_chain(const Part& sleep, const TaskRef& sleeper, std::size_t depth, std::string& text) const {
-  const std::string chain = chain_ && sleep.stack != StackId::None ? chain_(sleep, sleeper) : "";
+void IncidentText::add_chain(const Part& sleep, std::size_t depth, std::string& text) const {
+  const std::string chain = chain_ ? terminal_text(chain_(sleep)) : "";
   if (!chain.empty()) text += fmt::format("{:{}}in {}\n", "", figures_width + 2 * depth, chain);
 }
 
@@ -146,7 +146,7 @@ void IncidentText::add_parts(const Part& parent, Nanos whole, std::size_t depth,
     if (left > 1 && (i == most_parts_listed || part.time < whole / 100))
       return add_line(rest, fmt::format("{} smaller parts", left));
     add_line(part.time, describe(part, parent.task));
-    add_chain(part, parent.task, depth + 1, text);
+    add_chain(part, depth + 1, text);
     add_parts(part, whole, depth + 1, text);
     rest -= part.time;
   }
@@ -154,10 +154,8 @@ void IncidentText::add_parts(const Part& parent, Nanos whole, std::size_t depth,
 
 std::string IncidentText::parts(const Incident& incident) const {
   std::string text;
-  if (chain_ && incident.kind == Incident::Kind::Sleep && incident.whole.stack != StackId::None) {
-    if (const std::string chain = chain_(incident.whole, incident.task()); !chain.empty())
-      text = fmt::format("  Slept in {}\n", chain);
-  }
+  if (const std::string chain = chain_ ? chain_(incident.whole) : ""; !chain.empty())
+    text = fmt::format("  Slept in {}\n", terminal_text(chain));
   add_parts(incident.whole, incident.duration(), 0, text);
   return text;
 }

@@ -12,8 +12,8 @@ namespace timehist {
 
 class IncidentText {
  public:
-  // Names the frames of a sleep's call chain, or gives nothing.
-  using ChainText = std::function<std::string(const Part& sleep, const TaskRef& sleeper)>;
+  // Names the frames of a sleep's call chain in raw text, or gives nothing.
+  using ChainText = std::function<std::string(const Part& sleep)>;
 
   explicit IncidentText(const NameTable& names, ChainText chain = {}) : names_(names), chain_(std::move(chain)) {}
 
@@ -33,7 +33,7 @@ class IncidentText {
   std::string interrupt(NameId irq, const TaskRef& possible_sender) const;
   std::string ending(const Part& sleep) const;
   std::string describe(const Part& part, const TaskRef& owner) const;
-  void add_chain(const Part& sleep, const TaskRef& sleeper, std::size_t depth, std::string& text) const;
+  void add_chain(const Part& sleep, std::size_t depth, std::string& text) const;
   void add_parts(const Part& parent, Nanos whole, std::size_t depth, std::string& text) const;
   std::string delay_cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const;
   std::string sleep_cause(const Incident& incident) const;

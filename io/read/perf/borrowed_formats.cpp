@@ -73,7 +73,7 @@ bool formats_fit(const EventFormats& formats, const PerfHeader& header, Trace& t
     PerfRecords records(first_samples(header, trace.input), 0, header.order);
     PerfRecord record;
     for (std::size_t count = 0;
-         (count < samples_as_proof || !seen_switch) && records.next(record) == PerfRecords::Status::Record; ++count) {
+         (count < samples_as_proof || !seen_switch) && records.next(record) == PerfRecords::Status::Taken; ++count) {
       bool is_switch = false;
       if (record.type == PERF_RECORD_SAMPLE && !decoder->fits(record.bytes, is_switch)) return false;
       seen_switch |= is_switch;

@@ -49,7 +49,7 @@ PerfRecords::Status PerfRecords::next_slowly(PerfRecord& record) {
       if (record.type != perf::record_tracing_data && record.type != perf::record_auxtrace)
         return take(*current_, record);
       take_attachment(record);
-      return Status::Record;
+      return Status::Taken;
     }
     if (current_->data().size() >= perf::record_header_size && record.bytes.size() < perf::record_header_size) {
       throw Error(fmt::format("a record claims a size of {} bytes", record.bytes.size()));

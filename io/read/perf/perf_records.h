@@ -18,7 +18,7 @@ struct PerfRecord {
 
 class PerfRecords {
  public:
-  enum class Status { Record, Waiting, End };
+  enum class Status { Taken, Waiting, End };
 
   // `offset` is where the stream starts in its file, for messages.
   PerfRecords(std::unique_ptr<ByteStream> stream, std::uint64_t offset, ByteOrder order,
@@ -69,7 +69,7 @@ class PerfRecords {
   }
   static Status take(InputBuffer& buffer, const PerfRecord& record) {
     buffer.consume(record.bytes.size());
-    return Status::Record;
+    return Status::Taken;
   }
   Status next_slowly(PerfRecord& record);
   void start_unpacking(const PerfRecord& record);

@@ -174,7 +174,7 @@ bool PerfSource::read(EventWriter& out) {
 
 Status PerfSource::decode_some(PerfRecords& records, std::size_t most, EventWriter& out) {
   for (PerfRecord record; most > 0 && !out.full(); --most) {
-    if (const Status status = records.next(record); status != Status::Record) return status;
+    if (const Status status = records.next(record); status != Status::Taken) return status;
     if (record.type == perf::record_finished_round) {
       end_round(out);
     } else if (backward_) {
@@ -184,7 +184,7 @@ Status PerfSource::decode_some(PerfRecords& records, std::size_t most, EventWrit
       most -= decode_at_hand(records, std::min(most - 1, out.room()), out);
     }
   }
-  return Status::Record;
+  return Status::Taken;
 }
 
 // Rounds overlap: nothing after a marker is older than the newest time seen before the marker ahead of it.

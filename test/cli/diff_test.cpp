@@ -1,0 +1,75 @@
+// `diff` and its gate.
+#include "test/support/catch.h"
+#include "test/support/recording.h"
+
+namespace timehist::test {
+namespace {
+
+// "slow" waits this long, and "steady" 1 ms. Their tids differ in every recording.
+class DelayRecordings {
+ public:
+  std::string with(Ns delay, bool lossy = false) {
+    const Thread slow{++tid_, "slow"};
+    const Thread steady{++tid_, "steady"};
+    Schedule s;
+    s.at(0)
+        .wake(steady)
+        .at(1_ms)
+        .switch_to(steady)
+        .wake(slow)
+        .at(1_ms + delay)
+        .switch_to(slow)
+        .at(2_ms + delay)
+        .sleep();
+    if (lossy) s.at(3_ms + delay).lost(1);
+    return write_perf(dir_ / std::to_string(tid_), s.trace());
+  }
+
+ private:
+  TempDir dir_;
+  int tid_ = 100;
+};
+
+}  // namespace
+
+TEST_CASE("diff matches tasks by name and puts the biggest change first") {
+  DelayRecordings made;
+  const CsvRows rows = timehist_csv({"diff", made.with(2_ms), made.with(5_ms)});
+  CHECK(column_of(rows, "comm") == Lines{"slow", "steady"});
+  CHECK(column_of(rows, "verdict") == Lines{"worse", "same"});
+  CHECK(rows.at(0).at("change_percent") == "150.000");
+  CHECK(number_in(rows.at(0), "after_p99_ns") == 5_ms);
+  CHECK(number_in(rows.at(1), "before_run_ns") == 2_ms);
+  CHECK(number_in(rows.at(1), "after_switches") == 1);
+  CHECK_THAT(squeeze_spaces(timehist_output({"diff", made.with(4_ms), made.with(1_ms)})),
+             has("slow better -75% 4.00 ms -> 1.00 ms"));
+}
+
+TEST_CASE("diff is inconclusive where repeated runs overlap") {
+  DelayRecordings made;
+  const Arguments before{"diff",          "-c",       "slow",          "--fail-if",
+                         "p99>+20%",      "--before", made.with(1_ms), made.with(2_ms),
+                         made.with(9_ms), "--after"};
+  const Outcome overlapping = run_timehist(before + Arguments{made.with(8_ms), made.with(20_ms), made.with(30_ms)});
+  CHECK(overlapping.status == 0);
+  CHECK_THAT(squeeze_spaces(overlapping.out), has("slow inconclusive"));
+  const Outcome apart = run_timehist(before + Arguments{made.with(10_ms), made.with(20_ms), made.with(30_ms)});
+  CHECK(apart.status == 3);
+  CHECK_THAT(apart.err, has("slow fails p99>+20%: 2.00 ms -> 20.0 ms"));
+}
+
+TEST_CASE("diff's gate takes rises and values, and needs evidence") {
+  DelayRecordings made;
+  const Arguments pair{"diff", made.with(10_ms), made.with(11_ms), "--fail-if"};
+  CHECK(run_timehist(pair + Arguments{"p99>+20%"}).status == 0);
+  CHECK(run_timehist(pair + Arguments{"p99>+5%"}).status == 3);
+  CHECK(run_timehist(pair + Arguments{"max>+500us"}).status == 3);
+  CHECK(run_timehist(pair + Arguments{"max>11ms"}).status == 0);
+  CHECK(run_timehist(pair + Arguments{"p99>+20%", "-c", "nobody"}).status == 1);
+  const Arguments lossy{"diff", made.with(1_ms, true), made.with(1_ms), "--fail-if", "p99>+20%"};
+  CHECK(run_timehist(lossy).status == 1);
+  CHECK(run_timehist(lossy + Arguments{"--allow-gaps"}).status == 0);
+  CHECK(run_timehist({"diff", made.with(1_ms)}).status == 2);
+}
+
+}  // namespace timehist::test

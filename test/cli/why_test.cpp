@@ -1,0 +1,253 @@
+// `why`: each verdict on a small schedule, the sums on simulated ones, and the recordings with a known cause.
+#include <nlohmann/json.hpp>
+
+#include "test/cli/cast.h"
+#include "test/support/catch.h"
+#include "test/support/recording.h"
+#include "test/support/simulator.h"
+
+namespace timehist::test {
+namespace {
+
+using Json = nlohmann::json;
+
+Json incidents_in(const std::string& path, const Arguments& arguments) {
+  return Json::parse(timehist_output(Arguments{"why", "-i", path, "--format", "json"} + arguments)).at("incidents");
+}
+
+// "VERDICT CULPRIT MILLISECONDS", and then "KIND:TID=MICROSECONDS" for each part.
+std::string gist_of(const Json& incident) {
+  std::string gist = incident.at("verdict").get<std::string>() + " " +
+                     (incident.at("culprit").is_null() ? "-" : incident["culprit"].at("comm").get<std::string>()) +
+                     " " + std::to_string(incident.at("duration_ns").get<Ns>() / 1_ms);
+  for (const Json& part : incident.at("parts")) {
+    gist += " " + part.at("kind").get<std::string>() + (part.at("tid").is_null() ? "" : ":" + part["tid"].dump()) +
+            "=" + std::to_string(part.at("ns").get<Ns>() / 1_us);
+  }
+  return gist;
+}
+
+std::string worst_of_a(const Schedule& schedule, const Arguments& more = {}) {
+  return gist_of(incidents_in(MadeRecording(schedule).path(), Arguments{"-t", "101"} + more).at(0));
+}
+
+}  // namespace
+
+TEST_CASE("why splits a delay among tasks, interrupts and idle time") {
+  const Thread hog{102, "hog", 102, 49};
+  Schedule s;
+  s.at(0)
+      .wake(cast::a, RaisedIn::HardIrq)
+      .at(1_ms)
+      .switch_to(hog)
+      .at(2_ms)
+      .softirq_entry(3)
+      .at(3_ms)
+      .irq_entry(9, "eth0");
+  s.at(3500_us).irq_exit(9).at(5_ms).softirq_exit(3).at(20_ms).switch_to(cast::a).at(21_ms).sleep();
+  CHECK(worst_of_a(s) == "higher-priority hog 20 held:102=16000 softirq=2500 idle=1000 irq=500");
+  CHECK_THAT(MadeRecording(s).words({"why"}),
+             has("16.0 ms 80% hog[102] real-time priority 50\n") && has("softirq NET_RX") && has("interrupt eth0"));
+}
+
+TEST_CASE("why follows a queued thread's migrations, and not the CPU that sched_waking names") {
+  const Thread d{104, "D"};
+  Schedule s(3);
+  s.at(0, 2).switch_to(cast::a).at(1_ms).switch_to(d).at(1_ms, 1).switch_to(cast::c).at(1_ms, 0).switch_to(cast::b);
+  s.at(2_ms).wake(cast::a).at(2010_us).migrate(cast::a, 2, 0).at(6_ms, 1).migrate(cast::a, 0, 1);
+  s.at(12_ms).switch_to(cast::a).at(13_ms).sleep();
+  CHECK(worst_of_a(s) == "contention C 10 held:103=6000 held:102=4000");
+}
+
+TEST_CASE("why blames nobody for a runnable thread on an idle CPU") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).sleep(Leaves::Runnable).at(41_ms).switch_to(cast::a).at(42_ms).sleep();
+  CHECK(worst_of_a(s) == "runnable-on-idle-cpu - 40 idle=40000");
+}
+
+TEST_CASE("why follows a sleep through its wakers to the root, and stops at an interrupt") {
+  const Thread bystander{104, "bystander"};
+  Schedule s(2);
+  s.at(0, 1)
+      .switch_to(cast::c)
+      .sleep()
+      .switch_to(bystander)
+      .at(0, 0)
+      .switch_to(cast::b)
+      .switch_to(cast::a)
+      .at(1_ms)
+      .sleep();
+  s.at(10_ms, 1).wake(cast::c, RaisedIn::HardIrq).switch_to(cast::c).at(40_ms).wake(cast::b).sleep();
+  s.at(40_ms + 1_us, 0).switch_to(cast::b).at(41_ms).wake(cast::a).switch_to(cast::a).at(42_ms).sleep();
+  CHECK(worst_of_a(s) == "slow-waker C 40 running:103=30000 asleep:103=9000 running:102=999 queued:102=1");
+  CHECK_THAT(MadeRecording(s).words({"why", "-t", "101"}),
+             has("B[102] asleep until C[103] woke it") && !has("bystander"));
+}
+
+TEST_CASE("why finds a priority inversion, and only below the victim's priority") {
+  const int middle_prio = GENERATE(59, 9);
+  const Thread victim{101, "victim", 101, 19};
+  const Thread holder{102, "holder", 102, 89};
+  const Thread middle{103, "middle", 103, middle_prio};
+  Schedule s;
+  s.at(0).switch_to(holder).at(1_ms).switch_to(victim, Leaves::Runnable).at(2_ms).switch_to(holder);
+  s.at(3_ms)
+      .switch_to(middle, Leaves::Runnable)
+      .at(43_ms)
+      .switch_to(holder)
+      .at(44_ms)
+      .wake(victim)
+      .switch_to(victim)
+      .at(45_ms)
+      .sleep();
+  CHECK(worst_of_a(s) == std::string(middle_prio == 59 ? "priority-inversion" : "slow-waker") +
+                             " middle 42 held:103=40000 running:102=2000");
+}
+
+TEST_CASE("why ranks a short stall above any number of longer idle waits") {
+  Schedule s;
+  Ns now = 0;
+  for (int job = 0; job < 600; ++job) {  // B's timer fires every 100 ms, and B hands A a job.
+    now += 100_ms;
+    s.at(now).wake(cast::b, RaisedIn::HardIrq).switch_to(cast::b).at(now + 10_us).wake(cast::a).switch_to(cast::a);
+    if (job == 300) {
+      s.at(now + 20_us).wake(cast::c).switch_to(cast::c).at(now + 5020_us).wake(cast::a).switch_to(cast::a);
+    }
+    s.at(now + 6_ms).sleep();
+  }
+  CHECK(worst_of_a(s) == "slow-waker C 5 running:103=5000");
+  CHECK(incidents_in(MadeRecording(s).path(), {"-t", "101"}).size() == 1);
+}
+
+TEST_CASE("why tells I/O from a plain sleep, and --at and --sleep choose among them") {
+  Schedule s;
+  s.at(0)
+      .switch_to(cast::a)
+      .at(1_ms)
+      .switch_to(cast::b, Leaves::Blocked)
+      .at(21_ms)
+      .wake(cast::a, RaisedIn::HardIrq)
+      .switch_to(cast::a);
+  s.at(22_ms).sleep().at(72_ms).wake(cast::a, RaisedIn::HardIrq).at(75_ms).switch_to(cast::a).at(76_ms).sleep();
+  CHECK(worst_of_a(s) == "io - 20 blocked:101=20000");
+  CHECK(worst_of_a(s, {"--sleep", "--at", "+30ms"}) == "interrupt - 50 asleep:101=50000");
+  CHECK(worst_of_a(s, {"--at", "10.030"}) == "runnable-on-idle-cpu - 3 idle=3000");
+  CHECK(worst_of_a(s, {"--over", "30ms"}) == "interrupt - 50 asleep:101=50000");
+  const MadeRecording made(s);
+  CHECK(incidents_in(made.path(), {}).size() == 1);  // With no task selected, delays only.
+  CHECK_THAT(made.words({"why", "-t", "101", "--at", "10.0005"}),
+             has("no selected task is known to have been off the CPU"));
+}
+
+TEST_CASE("why claims nothing about a stretch in which events were lost") {
+  Schedule s;
+  s.at(0)
+      .switch_to(cast::a)
+      .at(1_ms)
+      .switch_to(cast::b, Leaves::Runnable)
+      .at(30_ms)
+      .lost(9)
+      .at(31_ms)
+      .switch_to(cast::a)
+      .at(32_ms)
+      .sleep();
+  CHECK(worst_of_a(s, {"--at", "10.010"}) == "unknown - 30 unknown=30000");
+  CHECK_THAT(MadeRecording(s).words({"why", "-t", "101", "--at", "10.010"}), has("Events were lost"));
+}
+
+TEST_CASE("why ends where two threads wake each other for ever") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b);
+  for (int turn = 0; turn < 2000; ++turn) {
+    const Thread& other = turn % 2 == 0 ? cast::c : cast::b;
+    s.at(1_ms + (turn + 1) * 10_us).wake(other).switch_to(other);
+  }
+  s.wake(cast::a).switch_to(cast::a).at(30_ms).sleep();
+  CHECK_THAT(worst_of_a(s), has("slow-waker") && has("running:102=10000") && has("running:103=10000"));
+}
+
+TEST_CASE("the parts of every incident add up, and the worst delay is the true one") {
+  const Simulation made = simulate({.seed = GENERATE(1U, 2U, 3U, 4U, 5U), .irq_events = true});
+  const MadeRecording recording(made.trace);
+  const Json incidents = incidents_in(recording.path(), {"-t", "1-9999999", "--top", "400"});
+  CHECK(incidents.size() == 400);
+  Ns worst = 0;
+  for (const Json& incident : incidents) {
+    Ns sum = 0;
+    for (const Json& part : incident.at("parts")) {
+      CHECK(part.at("ns").get<Ns>() > 0);
+      CHECK((incident.at("kind") == "sleep" || part.at("kind") != "unknown"));
+      sum += part.at("ns").get<Ns>();
+    }
+    CHECK(sum == incident.at("duration_ns").get<Ns>());
+    if (incident.at("kind") == "delay" && !incident.at("unfinished").get<bool>()) worst = std::max(worst, sum);
+  }
+  const auto shorter = [](const TrueDelay& a, const TrueDelay& b) { return a.length() < b.length(); };
+  CHECK(worst == std::max_element(made.truth.delays.begin(), made.truth.delays.end(), shorter)->length());
+}
+
+TEST_CASE("why reads a pipe, and groups repeats") {
+  const Outcome outcome = run_timehist({"why", "-c", "audio-mix"}, {.input = read_file(sample_recording())});
+  CHECK_THAT(outcome.out, has("4 times, 29.0 to 29.5 ms") && has("CPUs 0-1,3 were idle"));
+}
+
+TEST_CASE("why leads with the known cause of each staged delay, and totals agree with the kernel's") {
+  const auto [name, tid, gist, slices, run_us, wait_us] =
+      GENERATE(table<std::string, std::string, std::string, Ns, Ns, Ns>({
+          {"a-fifo-hog", "1466", "higher-priority sensor-poll 29", 217, 46'120, 116'460},
+          {"b-oversubscribed", "849", "contention - 12", 36, 128'083, 374'641},
+          {"c-wake-chain", "1513", "slow-waker capture 44", 49, 8'369, 10},
+          {"d-inversion", "893", "priority-inversion telemetry 42", 13, 1'007, 96},
+          {"e-throttle", "1556", "runnable-on-idle-cpu - 41", 17, 108'345, 401'991},
+          {"f-slow-disk", "931", "io - 20", 33, 7'981, 0},
+      }));
+  const std::string path = shared_path("traces/recorded/why-" + name + "-1.data").value_or("");
+  SKIP_UNLESS(!path.empty(), "../shared is not there");
+  CHECK_THAT(gist_of(incidents_in(path, {"-t", tid}).at(0)), has(gist + " "));
+  // The kernel starts a wait at the enqueue, a little after sched_waking, and was asked just before the thread ended.
+  const CsvRow row = timehist_csv({"states", "-i", path, "-t", tid}).at(0);
+  const auto micros = [&row](const char* column) { return number_in(row, column).value_or(0) / 1_us; };
+  CHECK(number_in(row, "running_count") == slices);
+  CHECK(std::abs(micros("running_ns") - run_us) < 2000);
+  CHECK(micros("waiting_ns") + micros("preempted_ns") >= wait_us);
+  CHECK(micros("waiting_ns") + micros("preempted_ns") < wait_us + 2000);
+}
+
+TEST_CASE("why lists the command whose completion woke the thread") {
+  const std::string path = shared_path("traces/recorded/why-f-slow-disk-1.data").value_or("");
+  SKIP_UNLESS(!path.empty(), "../shared is not there");
+  CHECK_THAT(timehist_output({"why", "-i", path, "-t", "931"}),
+             has("scsi:scsi_dispatch_cmd_done: host_no=0") && has("cmnd=(READ_10"));
+  const Json events = incidents_in(path, {"-t", "931"}).at(0).at("events");
+  REQUIRE(events.size() == 2);
+  CHECK(events[0].at("event") == "scsi:scsi_dispatch_cmd_start");
+}
+
+TEST_CASE("why and states --folded show where each thread went to sleep") {
+  constexpr std::uint64_t text = 0xffffffff81000000;
+  const TempDir dir;
+  const Arguments symbols{
+      "--kallsyms", write_file(dir / "kallsyms",
+                               "ffffffff81000000 T _text\nffffffff81000100 T futex_wait\nffffffff81000200 T read_disk\n"
+                               "ffffffff81000300 T do_syscall\nffffffff81001000 T _etext\n")};
+  Schedule s;
+  s.at(0).mmap({text, 0x1000, text, "[kernel.kallsyms]_text"}).switch_to(cast::a);
+  s.at(1_ms).switch_to(cast::b).with_chain({kernel_frames, text + 0x110, text + 0x310});
+  s.at(2_ms).sleep(Leaves::Blocked).with_chain({kernel_frames, text + 0x210, text + 0x310});
+  s.at(22_ms)
+      .wake(cast::b, RaisedIn::HardIrq)
+      .switch_to(cast::b)
+      .at(23_ms)
+      .wake(cast::a)
+      .switch_to(cast::a, Leaves::Dead);
+  const MadeRecording made(s);
+  CHECK_THAT(made.words(Arguments{"why", "-t", "101"} + symbols),
+             has("Slept in futex_wait <- do_syscall\n") &&
+                 has("B[102] blocked (D) until an interrupt woke it\nin read_disk <- do_syscall\n") &&
+                 has("Cause (io)"));
+  CHECK(made.words(Arguments{"states", "--folded"} + symbols) ==
+        "A;do_syscall;futex_wait 22000\nB;do_syscall;read_disk 20000\n");
+  CHECK_THAT(run_timehist({"states", "--folded", "-i", sample_recording()}).err, has("record with -g"));
+}
+
+}  // namespace timehist::test
