@@ -7,22 +7,29 @@
 
 namespace timehist {
 
-// Most time first.
+// Those that somewhere hold a tenth of a column, with most time first. The rest would only be noise.
 inline std::vector<TaskRef> cast_of(const Strip& strip) {
-  std::vector<std::pair<TaskRef, Nanos>> totals;
+  struct Role {
+    TaskRef task;
+    Nanos time = 0;
+    bool visible = false;
+  };
+  std::vector<Role> roles;
   tsl::robin_map<TaskId, std::size_t> places;
+  const Nanos least = strip.grid()[0].length() / 10;
   for (const CpuLane& lane : strip.cpus()) {
     for (const CpuCell& cell : lane.cells) {
       if (!cell.task.exists()) continue;
-      const auto [place, added] = places.try_emplace(cell.task.id, totals.size());
-      if (added) totals.emplace_back();
-      totals[place->second] = {cell.task, totals[place->second].second + cell.task_time};
+      const auto [place, added] = places.try_emplace(cell.task.id, roles.size());
+      Role& role = added ? roles.emplace_back() : roles[place->second];
+      role = {cell.task, role.time + cell.task_time, role.visible || cell.task_time >= least};
     }
   }
-  std::stable_sort(totals.begin(), totals.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::stable_sort(roles.begin(), roles.end(), [](const Role& a, const Role& b) { return a.time > b.time; });
   std::vector<TaskRef> cast;
-  cast.reserve(totals.size());
-  for (const auto& total : totals) cast.push_back(total.first);
+  for (const Role& role : roles) {
+    if (role.visible) cast.push_back(role.task);
+  }
   return cast;
 }
 

@@ -34,7 +34,7 @@ Strip::Strip(const StripPlan& plan) : grid_(plan.window, plan.columns) {
   unfinished_lanes_ = cpus_.size() + threads_.size();
 }
 
-void Strip::consume(const RecordBatch& batch) {
+[[gnu::flatten]] void Strip::consume(const RecordBatch& batch) {
   if (unfinished_lanes_ == 0 || batch.records.empty()) return;
   if (end_of_record(batch.records.back()) >= grid_.window().begin) batch.visit(*this);
 }

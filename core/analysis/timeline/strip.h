@@ -26,6 +26,8 @@ struct CpuCell {
   Nanos idle = 0;
   Nanos interrupts = 0;  // Taken out of the tasks' and the idle time, which include it.
   bool lost = false;     // Events were lost here.
+
+  bool lacks_data(Interval column) const { return lost || 2 * (busy + idle) < column.length(); }
 };
 
 struct ThreadCell {
@@ -38,6 +40,11 @@ struct ThreadCell {
   Nanos known_time() const { return running + waiting + blocked + asleep; }
 };
 
+// The least delay that a picture shows however little of a column it fills, given the thread's worst.
+constexpr Nanos notable_delay(Nanos worst) {
+  return std::max<Nanos>(1, std::min(worst, std::max(millisecond, worst / 4)));
+}
+
 struct CpuLane {
   CpuId cpu = 0;
   std::vector<CpuCell> cells;
@@ -48,12 +55,12 @@ struct ThreadLane {
   std::vector<ThreadCell> cells;
   Nanos worst_delay = unknown;
   Interval seen{end_of_time, 0};  // From its first record to its last. Time in here that no state covers is a gap.
-};
 
-// The least delay that a picture shows however little of a column it fills, given the thread's worst.
-constexpr Nanos notable_delay(Nanos worst) {
-  return std::max<Nanos>(1, std::min(worst, std::max(millisecond, worst / 4)));
-}
+  bool shows_delay_in(const ThreadCell& cell) const { return cell.worst_delay >= notable_delay(worst_delay); }
+  bool lacks_data(const ThreadCell& cell, Interval column) const {
+    return 2 * cell.known_time() < column.clipped_to(seen).length();
+  }
+};
 
 class Strip : public Sink {
  public:

@@ -8,6 +8,7 @@
 #include "io/write/name_forms.h"
 #include "io/write/output.h"
 #include "io/write/timeline/axis.h"
+#include "io/write/timeline/labels.h"
 #include "io/write/units.h"
 
 namespace timehist {
@@ -29,16 +30,19 @@ constexpr char no_data = '?';
 constexpr std::string_view worst_delay_title = "  worst delay";
 constexpr std::array<std::string_view, 4> letter_colors{"\x1b[36m", "\x1b[35m", "\x1b[33m", "\x1b[34m"};
 
-std::string cpu_lane_label(CpuId cpu) { return fmt::format("CPU {}", cpu); }
-std::string thread_lane_label(TaskRef task, const NameTable& names) {
-  task.pid = no_tid;
-  return task_label(task, names);
+// Beyond this many CPUs, neighbours that look the same share a line.
+constexpr std::size_t most_unfolded_cpus = 8;
+constexpr std::size_t lanes_per_axis = 32;
+
+std::string cpu_range_label(CpuId first, CpuId last) {
+  return first == last ? lane_label(first) : fmt::format("{}-{}", lane_label(first), last);
 }
 
 std::size_t lane_label_width(const StripPlan& plan, const NameTable& names) {
   std::size_t width = 0;
-  for (const CpuId cpu : plan.cpus) width = std::max(width, cpu_lane_label(cpu).size());
-  for (const TaskRef& task : plan.threads) width = std::max(width, display_width(thread_lane_label(task, names)));
+  const bool folds = plan.cpus.size() > most_unfolded_cpus;
+  for (const CpuId cpu : plan.cpus) width = std::max(width, cpu_range_label(cpu, folds ? cpu + 1 : cpu).size());
+  for (const TaskRef& task : plan.threads) width = std::max(width, display_width(lane_label(task, names)));
   return width + 2;
 }
 
@@ -52,14 +56,15 @@ std::string_view look_of_symbol(char c) {
     case symbol::blocked: return "\x1b[35m";
     case symbol::no_data: return "\x1b[2;7m";
     case symbol::asleep:
+    case symbol::others_briefly:
     case symbol::idle: return style::dim;
     default: return {};
   }
 }
 
-char thread_symbol(const ThreadLane& lane, const ThreadCell& cell, Interval column) {
-  if (cell.worst_delay >= notable_delay(lane.worst_delay)) return symbol::waiting;
-  if (2 * cell.known_time() < column.clipped_to(lane.seen).length()) return symbol::no_data;
+char thread_symbol(const ThreadLane& lane, const ThreadCell& cell, Interval column, Nanos least_delay) {
+  if (lane.shows_delay_in(cell) && cell.worst_delay >= least_delay) return symbol::waiting;
+  if (lane.lacks_data(cell, column)) return symbol::no_data;
   const Nanos most = std::max({cell.running, cell.waiting, cell.blocked, cell.asleep});
   if (most == 0) return ' ';
   if (cell.running == most && 2 * cell.known_time() >= column.length()) return symbol::running;
@@ -82,8 +87,9 @@ class StripDrawing {
 
   std::string draw() {
     if (look_.axis) draw_axis();
-    for (const CpuLane& lane : strip_.cpus()) draw_lane(lane);
+    const std::size_t lines = draw_cpus();
     if (look_.axis && !strip_.threads().empty()) {
+      if (lines > lanes_per_axis / 2) draw_axis();
       add_line("", look_.worst_delays ? std::string(grid_.size(), ' ').append(worst_delay_title) : "");
     }
     for (const ThreadLane& lane : strip_.threads()) draw_lane(lane);
@@ -109,9 +115,9 @@ class StripDrawing {
     std::stable_partition(keyed_.begin(), keyed_.end(), [this](auto& task) { return is_selected(task); });
   }
 
-  char cpu_symbol(const CpuCell& cell, Nanos length) const {
-    if (cell.lost || 2 * (cell.busy + cell.idle) < length) return symbol::no_data;
-    if (2 * cell.interrupts > length) return symbol::interrupts;
+  char cpu_symbol(const CpuCell& cell, Interval column) const {
+    if (cell.lacks_data(column)) return symbol::no_data;
+    if (2 * cell.interrupts > column.length()) return symbol::interrupts;
     if (!cell.task.exists()) return symbol::idle;
     const auto found = keys_.find(cell.task.id);
     const bool busy = cell.busy >= cell.idle;
@@ -154,22 +160,41 @@ class StripDrawing {
     add_line("", marks);
   }
 
-  void draw_lane(const CpuLane& lane) {
+  std::string symbols_of(const CpuLane& lane) const {
     std::string symbols;
-    for (std::size_t i = 0; i < grid_.size(); ++i) symbols += cpu_symbol(lane.cells[i], grid_[i].length());
-    for (const char c : symbols) on_cpus_[c] = true;
-    add_line(cpu_lane_label(lane.cpu), painted(symbols));
+    for (std::size_t i = 0; i < grid_.size(); ++i) symbols += cpu_symbol(lane.cells[i], grid_[i]);
+    return symbols;
+  }
+
+  // Returns how many lines they took.
+  std::size_t draw_cpus() {
+    const std::vector<CpuLane>& lanes = strip_.cpus();
+    std::size_t lines = 0;
+    for (std::size_t first = 0; first < lanes.size(); ++lines) {
+      const std::string symbols = symbols_of(lanes[first]);
+      std::size_t last = first;
+      while (lanes.size() > most_unfolded_cpus && last + 1 < lanes.size() &&
+             lanes[last + 1].cpu == lanes[last].cpu + 1 && symbols_of(lanes[last + 1]) == symbols)
+        ++last;
+      if (look_.axis && lines > 0 && lines % lanes_per_axis == 0) draw_axis();
+      for (const char c : symbols) on_cpus_[c] = true;
+      add_line(cpu_range_label(lanes[first].cpu, lanes[last].cpu), painted(symbols));
+      first = last + 1;
+    }
+    return lines;
   }
 
   void draw_lane(const ThreadLane& lane) {
     std::string symbols;
-    for (std::size_t i = 0; i < grid_.size(); ++i) symbols += thread_symbol(lane, lane.cells[i], grid_[i]);
+    // A tiny delay is worth a column only if its length is given too.
+    const Nanos least_delay = look_.worst_delays ? 0 : millisecond;
+    for (std::size_t i = 0; i < grid_.size(); ++i) symbols += thread_symbol(lane, lane.cells[i], grid_[i], least_delay);
     for (const char c : symbols) on_threads_[c] = true;
     std::string rest = painted(symbols);
     if (look_.worst_delays) {
       rest += pad_left(known(lane.worst_delay) ? duration_text(lane.worst_delay) : "-", worst_delay_title.size());
     }
-    add_line(thread_lane_label(lane.task, names_), rest);
+    add_line(lane_label(lane.task, names_), rest);
   }
 
   void draw_legend() {
@@ -179,28 +204,34 @@ class StripDrawing {
       const char key = keys_.at(task.id);
       const bool lower = std::isalpha(key) && on_cpus_[std::tolower(key)];
       lower_case |= lower;
-      if (on_cpus_[key] || lower) cpus.emplace_back(std::string(1, key), thread_lane_label(task, names_));
+      const bool plain = key == symbol::running && !look_.axis;
+      if ((on_cpus_[key] || lower) && !plain) cpus.emplace_back(std::string(1, key), lane_label(task, names_));
     }
-    if (lower_case) cpus.emplace_back("a-z", "the same, CPU mostly idle");
-    add_used(cpus, on_cpus_, symbol::briefly, "selected, CPU mostly idle");
-    if (keyed_.empty() || keys_.at(keyed_.front().id) != symbol::running) {
+    if (lower_case) cpus.emplace_back("a-z", "likewise, mostly idle");
+    if (look_.axis) add_used(cpus, on_cpus_, symbol::briefly, "selected, mostly idle");
+    if (look_.axis && (keyed_.empty() || keys_.at(keyed_.front().id) != symbol::running)) {
       add_used(cpus, on_cpus_, symbol::running, "other selected tasks");
     }
     add_used(cpus, on_cpus_, symbol::others, "other tasks");
-    add_used(cpus, on_cpus_, symbol::others_briefly, "other tasks, CPU mostly idle");
+    add_used(cpus, on_cpus_, symbol::others_briefly, "other tasks, mostly idle");
     add_used(cpus, on_cpus_, symbol::interrupts, "interrupts");
     add_used(cpus, on_cpus_, symbol::idle, "idle");
-    add_used(cpus, on_cpus_, symbol::no_data, "no data");
-    draw_entries("CPUs:", cpus);
+    if (look_.axis || !on_threads_[symbol::no_data]) add_used(cpus, on_cpus_, symbol::no_data, "no data");
 
     Entries threads;
-    add_used(threads, on_threads_, symbol::waiting, "waiting for a CPU");
+    add_used(threads, on_threads_, symbol::waiting, look_.axis ? "waiting for a CPU" : "waiting");
     add_used(threads, on_threads_, symbol::running, "running");
     add_used(threads, on_threads_, symbol::briefly, "ran briefly");
     add_used(threads, on_threads_, symbol::blocked, "blocked (D)");
     add_used(threads, on_threads_, symbol::asleep, "asleep");
     add_used(threads, on_threads_, symbol::no_data, "no data");
-    draw_entries("threads:", threads);
+    if (look_.axis) {
+      draw_entries("CPUs:   ", cpus);
+      draw_entries("threads:", threads);
+    } else {
+      threads.insert(threads.end(), cpus.begin(), cpus.end());
+      draw_entries(std::string(label_width_ - 2, ' '), threads);
+    }
   }
 
   using Entries = std::vector<std::pair<std::string, std::string>>;
@@ -211,14 +242,14 @@ class StripDrawing {
   }
 
   void draw_entries(std::string_view title, const Entries& entries) {
-    constexpr std::size_t title_width = 7;
+    const std::size_t title_width = title.size();
     std::size_t width = 0;
     for (const auto& [key, meaning] : entries) {
       const std::size_t more = 2 + key.size() + 1 + display_width(meaning);
       if (width == 0 || width + more > line_width_) {
         text_.append(width > 0 ? "\n" : "").append(look_.indent, ' ');
-        text_ += pad_right(std::exchange(title, ""), title_width + 1);
-        width = look_.indent + title_width + 1;
+        text_ += pad_right(std::exchange(title, ""), title_width);
+        width = look_.indent + title_width;
       }
       text_ += fmt::format("  {} {}", key.size() == 1 ? painted(key) : key, meaning);
       width += more;

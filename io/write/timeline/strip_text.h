@@ -12,7 +12,7 @@ namespace timehist {
 struct StripLook {
   std::size_t indent = 0;
   bool color = false;
-  bool axis = false;
+  bool axis = false;                          // And a fuller legend, for a strip that stands alone.
   bool worst_delays = false;                  // After each thread's lane.
   std::function<bool(TaskId)> selected = {};  // These stand out in the CPUs' lanes.
 };

@@ -1,0 +1,42 @@
+#include "cmd/timeline_frame.h"
+
+#include <filesystem>
+
+#include "cmd/caveats.h"
+#include "io/write/units.h"
+
+namespace timehist {
+
+std::string timeline_title(const Input& input) {
+  const std::filesystem::path path(input.name());
+  return (path.has_filename() ? path : path.parent_path()).filename();
+}
+
+std::string timeline_subtitle(Interval window, std::size_t cpus) {
+  return fmt::format("{} from {} on {}", duration_text(window.length()), time_text(window.begin), counted(cpus, "CPU"));
+}
+
+std::vector<std::string> timeline_warnings(Session& session) {
+  const PassResult& result = session.result();
+  std::vector<std::string> lines = recording_caveats(result);
+  for (std::string& line : filter_caveats(session.filter(), session.names(), result.outcome))
+    lines.push_back(std::move(line));
+  if (!result.corruption.empty()) lines.push_back(result.corruption);
+  return lines;
+}
+
+void require_window(const Outcome& outcome) {
+  if (outcome.window.length() > 0) return;
+  if (outcome.span.length() == 0)
+    throw Error("the trace covers no time, so there is nothing to draw; record for longer");
+  throw Error(fmt::format("--time leaves nothing to draw; give a stretch of the trace, which starts at {}",
+                          time_text(outcome.span.begin)));
+}
+
+void require_lanes(const Survey& survey, const Outcome& outcome) {
+  require_window(outcome);
+  if (survey.cpus().empty())
+    throw Error("-C leaves nothing to draw; 'timehist info' lists the CPUs that were recorded");
+}
+
+}  // namespace timehist

@@ -1,0 +1,23 @@
+// What every form of timeline says around its lanes.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cmd/session.h"
+#include "core/analysis/timeline/survey.h"
+
+namespace timehist {
+
+// The recording's name without its folder, which may be private.
+std::string timeline_title(const Input& input);
+std::string timeline_subtitle(Interval window, std::size_t cpus);
+
+// What stderr will say, for a file that is read far from it.
+std::vector<std::string> timeline_warnings(Session& session);
+
+// These throw Error if --time or -C leaves nothing to draw.
+void require_window(const Outcome& outcome);
+void require_lanes(const Survey& survey, const Outcome& outcome);
+
+}  // namespace timehist

@@ -1,0 +1,39 @@
+// The timeline as one web page that needs nothing else. Every figure is put in here, and the page's script only draws.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/analysis/timeline/overview.h"
+#include "core/analysis/why/incident.h"
+#include "io/write/output_file.h"
+#include "io/write/timeline/page_columns.h"
+
+namespace timehist {
+
+struct PageStory {
+  const Story& story;
+  std::string headline;
+  std::string repeats;
+  std::string parts;
+  std::string cause;
+};
+
+struct PageContent {
+  const NameTable& names;
+  const Outcome& outcome;
+  const Survey& survey;
+  const Overview& overview;
+  const Latency& latency;
+  std::string title;
+  std::string subtitle;
+  std::string headline;  // Over the incidents.
+  std::vector<PageStory> stories = {};
+  std::vector<std::pair<std::string, std::string>> facts = {};
+  std::vector<std::string> warnings = {};
+};
+
+void write_page(const PageContent& content, PageColumns& columns, OutputFile& file);
+
+}  // namespace timehist

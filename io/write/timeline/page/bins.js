@@ -1,0 +1,165 @@
+// Sums one lane's slices into columns of pixels, so that drawing costs the same at any zoom.
+import { Kind, firstFrom } from "./data.js";
+
+export const blockedState = "D".charCodeAt(0);
+
+/** Each array holds, for each pixel, the share of it that was spent in that way. */
+export class Bins {
+  /**
+   * @param {import("./state.js").State} state
+   * @param {number} width
+   */
+  constructor({ trace, from, to, vivid }, width) {
+    this.trace = trace;
+    this.from = from;
+    this.to = to;
+    this.vivid = vivid;
+    this.width = width;
+    this.scale = width / (to - from);
+    const shares = () => new Float32Array(width);
+    this.running = shares();
+    this.runningPale = shares();
+    this.waiting = shares();
+    this.blocked = shares();
+    this.asleep = shares();
+    this.unknown = shares();
+    this.notable = shares();
+    /** Who ran most, vivid threads in the first half and pale ones in the second, by a running majority vote. */
+    this.owner = new Uint32Array(2 * width);
+    this.lead = new Float32Array(2 * width);
+    /** The slices that are wide enough to tell apart. @type {number[]} */
+    this.wide = [];
+    /** The runs of pixels that only the summary covers. @type {number[][]} */
+    this.summarised = [];
+    let x = 0;
+    for (const [begin, end] of [...trace.report.stretches, [Infinity, Infinity]]) {
+      const until = Math.min(Math.floor((begin - from) * this.scale), width);
+      if (until > x) this.summarised.push([x, until]);
+      x = Math.max(x, Math.ceil((end - from) * this.scale));
+    }
+  }
+
+  clear(from = 0, to = this.width) {
+    for (const shares of [
+      this.running,
+      this.runningPale,
+      this.waiting,
+      this.blocked,
+      this.asleep,
+      this.unknown,
+      this.notable,
+    ]) {
+      shares.fill(0, from, to);
+    }
+  }
+
+  /**
+   * @param {Float32Array} shares
+   * @param {number} begin
+   * @param {number} end
+   * @param {number} voter A thread, or 0.
+   */
+  add(shares, begin, end, voter) {
+    const to = Math.min((end - this.from) * this.scale, this.width);
+    for (let at = Math.max((begin - this.from) * this.scale, 0); at < to;) {
+      const x = at | 0;
+      const share = (to < x + 1 ? to : x + 1) - at;
+      shares[x] += share;
+      if (voter !== 0) this.vote(shares === this.running ? x : x + this.width, voter, share);
+      at = x + 1;
+    }
+  }
+
+  /**
+   * @param {number} place
+   * @param {number} thread
+   * @param {number} share
+   */
+  vote(place, thread, share) {
+    const lead = this.lead[place] + (this.owner[place] === thread ? share : -share);
+    if (lead < 0) this.owner[place] = thread;
+    this.lead[place] = Math.abs(lead);
+  }
+
+  /**
+   * Calls back for each summarised pixel with the summary's columns that it covers.
+   * @param {(x: number, column: number, weight: number) => void} addColumn
+   */
+  forSummary(addColumn) {
+    const { columns } = this.trace.summary;
+    const [first, last] = this.trace.report.window;
+    /** @param {number} x */
+    const columnAt = (x) =>
+      Math.min(Math.floor(((this.from + x / this.scale - first) / (last - first)) * columns), columns - 1);
+    for (const [from, to] of this.summarised) {
+      this.clear(from, to);
+      for (let x = from; x < to; x++) {
+        this.lead[x] = this.lead[x + this.width] = 0;
+        const begin = columnAt(x);
+        const end = Math.max(columnAt(x + 1), begin + 1);
+        for (let column = begin; column < end; column++) addColumn(x, column, 1 / (end - begin));
+      }
+    }
+  }
+
+  /** @param {number} cpu */
+  sumCpu(cpu) {
+    const { begin, end, thread, kind } = this.trace.slices;
+    const lane = this.trace.ofCpu(cpu);
+    const leastWide = 4 / this.scale;
+    this.clear();
+    this.lead.fill(0);
+    this.wide = [];
+    for (let at = firstFrom(lane, end, this.from); at < lane.length && begin[lane[at]] < this.to; at++) {
+      const i = lane[at];
+      if ((kind[i] & Kind.mask) === Kind.Unknown) {
+        this.add(this.unknown, begin[i], end[i], 0);
+      } else if (thread[i] !== 0) {
+        this.add(this.vivid[thread[i]] ? this.running : this.runningPale, begin[i], end[i], thread[i]);
+        if (end[i] - begin[i] > leastWide) this.wide.push(i);
+      }
+    }
+    const cells = this.trace.summary.cpus.get(cpu);
+    this.forSummary((x, column, weight) => {
+      if (!cells) return;
+      const [owner, share] = [cells[3 * column], (cells[3 * column + 1] / 255) * weight];
+      (this.vivid[owner] ? this.running : this.runningPale)[x] += share;
+      if (owner !== 0) this.vote(this.vivid[owner] ? x : x + this.width, owner, share);
+      this.unknown[x] += cells[3 * column + 2] * weight;
+    });
+  }
+
+  /** @param {number} thread */
+  sumThread(thread) {
+    const { begin, end, left, ready, leftIn, kind } = this.trace.slices;
+    const { notable } = this.trace.threads[thread];
+    const lane = this.trace.ofThread(thread);
+    const leastWide = 40 / this.scale;
+    this.clear();
+    this.wide = [];
+    let at = firstFrom(lane, end, this.from);
+    for (let last = at > 0 ? end[lane[at - 1]] : NaN; at < lane.length && !(last >= this.to); last = end[lane[at++]]) {
+      const i = lane[at];
+      const type = kind[i] & Kind.mask;
+      const woken = type === Kind.OnlyWait && Number.isNaN(ready[i]) ? begin[i] : ready[i];
+      if (woken >= left[i]) {
+        this.add(leftIn[i] === blockedState ? this.blocked : this.asleep, left[i], woken, 0);
+      } else if (last >= 0) {
+        this.add(this.unknown, last, type === Kind.Unknown ? end[i] : woken >= 0 ? woken : begin[i], 0);
+      }
+      if (woken < begin[i]) {
+        this.add(this.waiting, woken, begin[i], 0);
+        if (begin[i] - woken >= notable) this.add(this.notable, woken, begin[i], 0);
+        if (begin[i] - woken > leastWide) this.wide.push(i);
+      }
+      if (type !== Kind.Unknown) this.add(this.running, begin[i], end[i], 0);
+    }
+    const cells = this.trace.summary.threads.get(thread);
+    const states = [this.running, this.waiting, this.blocked, this.asleep];
+    this.forSummary((x, column, weight) => {
+      if (!cells) return;
+      for (let state = 0; state < 4; state++) states[state][x] += (cells[5 * column + state] / 255) * weight;
+      if (cells[5 * column + 4] > 0) (cells[5 * column + 4] === 2 ? this.notable : this.unknown)[x] += weight;
+    });
+  }
+}

@@ -1,0 +1,276 @@
+// Unpacks what page.cpp and page_columns.cpp wrote.
+import { byId } from "./dom.js";
+
+/** @typedef {[begin: number, end: number]} Stretch */
+/**
+ * @typedef {object} Story
+ * @property {string} who
+ * @property {string} verdict
+ * @property {string} headline
+ * @property {string} repeats
+ * @property {string} parts
+ * @property {string} cause
+ * @property {number[]} threads The victim, and then those in its chain.
+ * @property {number[]} cpus
+ * @property {Stretch[]} times The worst first.
+ */
+/**
+ * @typedef {object} LatencyRow
+ * @property {number} thread
+ * @property {Record<string, number>} figures Negative if unknown.
+ * @property {string[]} few The percentiles with too few samples.
+ * @property {number} stillWaiting
+ * @property {number[]} histogram Element i counts the delays of i bits.
+ */
+/**
+ * @typedef {object} Report
+ * @property {string} subtitle
+ * @property {string} headline
+ * @property {import("./format.js").Origin} origin
+ * @property {Stretch} window
+ * @property {Stretch[]} stretches Where every slice is present.
+ * @property {number[]} cpus
+ * @property {boolean} selects
+ * @property {number} slices
+ * @property {number} paints
+ * @property {{busy: number[], unknown: number[], delay: number[]}} overview
+ * @property {{rows: LatencyRow[], threads: number}} latency
+ * @property {Story[]} stories
+ * @property {string[][]} facts
+ * @property {string[]} warnings
+ */
+/**
+ * @typedef {object} Thread
+ * @property {number} tid
+ * @property {number} pid 0 if unknown.
+ * @property {string} name
+ * @property {number} paint
+ * @property {boolean} selected
+ * @property {number} worst Its worst delay, or -1.
+ * @property {number} worstEnd
+ * @property {number} notable The least delay that is always drawn.
+ */
+
+export const Kind = { Seen: 0, BeforeTrace: 1, Unknown: 2, OnlyWait: 3, mask: 3, cut: 4 };
+export const Cause = { None: 0, Task: 1, SoftIrq: 2, Irq: 3, Unknown: 4 };
+const Bit = { jumps: 8, waitFollows: 16, waitGiven: 32, delayGiven: 64 };
+
+class Varints {
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+    this.at = 0;
+  }
+
+  get done() {
+    return this.at >= this.bytes.length;
+  }
+
+  next() {
+    let byte = this.bytes[this.at++];
+    let value = byte & 127;
+    for (let scale = 128; byte > 127; scale *= 128) {
+      byte = this.bytes[this.at++];
+      value += (byte & 127) * scale;
+    }
+    return value;
+  }
+
+  /** @param {number} count */
+  take(count) {
+    return new Uint32Array(count).map(() => this.next());
+  }
+}
+
+/** @param {string} name */
+async function unpackColumn(name) {
+  const element = byId(`column-${name}`);
+  const text = atob(element.textContent ?? "");
+  element.remove();
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const stream = new DecompressionStream("deflate");
+  const writer = stream.writable.getWriter();
+  void writer.write(bytes);
+  void writer.close();
+  return new Uint8Array(await new Response(stream.readable).arrayBuffer());
+}
+
+/** @param {Varints} column */
+function linesOf(column) {
+  return new TextDecoder("utf-8", { ignoreBOM: true }).decode(column.bytes).split("\n");
+}
+
+/**
+ * Thread 0 stands for every idle task.
+ * @param {Varints} column
+ * @param {string[]} names
+ */
+function readThreads(column, names) {
+  /** @type {Thread[]} */
+  const threads = [{ tid: 0, pid: 0, name: "idle", paint: 0, selected: false, worst: -1, worstEnd: 0, notable: 0 }];
+  while (!column.done) {
+    const [tid, pid, name, look] = [column.next(), column.next(), names[column.next()], column.next()];
+    const worst = column.next() - 1;
+    const worstEnd = worst >= 0 ? column.next() : 0;
+    const notable = worst >= 0 ? Math.max(worst - column.next(), 1) : Infinity;
+    threads.push({ tid, pid, name, paint: look >> 1, selected: (look & 1) === 1, worst, worstEnd, notable });
+  }
+  return threads;
+}
+
+/**
+ * A label is a thread under one name and at one priority.
+ * @param {Varints} column
+ * @param {string[]} names
+ */
+function readLabels(column, names) {
+  const labels = { thread: [0], name: ["idle"], prio: [-128] };
+  while (!column.done) {
+    labels.thread.push(column.next());
+    labels.name.push(names[column.next()]);
+    labels.prio.push(column.next() - 128);
+  }
+  return labels;
+}
+
+/**
+ * Slices in the order of their ends. `left` and `ready` are where the wait and the delay before one began, or NaN.
+ * @param {Record<string, Varints>} columns
+ * @param {number} count
+ * @param {number[]} threadOfLabel
+ * @param {number} threadCount
+ */
+function readSlices({ kinds, cpus, tasks, lengths, states, waits, causes, wakers }, count, threadOfLabel, threadCount) {
+  const s = {
+    begin: new Float64Array(count),
+    end: new Float64Array(count),
+    left: new Float64Array(count).fill(NaN),
+    ready: new Float64Array(count).fill(NaN),
+    label: new Uint32Array(count),
+    thread: new Uint32Array(count),
+    cpu: new Uint16Array(count),
+    kind: new Uint8Array(count),
+    state: new Uint8Array(count),
+    leftIn: new Uint8Array(count),
+    cause: new Uint8Array(count),
+    waker: new Uint32Array(count),
+    wakerCpu: new Uint16Array(count),
+    irq: new Uint32Array(count),
+  };
+  const cpuEnds = new Float64Array(1 << 16);
+  const lastOfThread = new Uint32Array(threadCount);
+  for (let i = 0; i < count; i++) {
+    const kind = (s.kind[i] = kinds.next());
+    const cpu = (s.cpu[i] = cpus.next());
+    const begin = (s.begin[i] = kind & Bit.jumps ? lengths.next() : cpuEnds[cpu]);
+    cpuEnds[cpu] = s.end[i] = begin + lengths.next();
+    const thread = (s.thread[i] = threadOfLabel[(s.label[i] = tasks.next())]);
+    if (thread === 0) continue;
+    s.state[i] = states.next();
+    if (kind & Bit.waitFollows) {
+      s.left[i] = s.end[lastOfThread[thread]];
+      s.leftIn[i] = s.state[lastOfThread[thread]];
+    } else if (kind & Bit.waitGiven) {
+      s.left[i] = begin - waits.next();
+      s.leftIn[i] = states.next();
+    }
+    lastOfThread[thread] = i;
+    if (!(kind & Bit.delayGiven)) continue;
+    const delay = waits.next();
+    s.ready[i] = delay === 0 ? s.left[i] : begin - (delay - 1);
+    const cause = (s.cause[i] = causes.next());
+    if (cause !== Cause.None) s.wakerCpu[i] = cpus.next();
+    if (cause === Cause.Task || cause === Cause.SoftIrq) s.waker[i] = wakers.next();
+    if (cause === Cause.SoftIrq || cause === Cause.Irq) s.irq[i] = wakers.next();
+  }
+  return s;
+}
+
+/**
+ * Returns a function that gives the indexes with one key, in order.
+ * @param {Uint16Array | Uint32Array} keys
+ * @param {number} keyCount
+ * @param {(index: number) => boolean} wanted
+ */
+function groupBy(keys, keyCount, wanted) {
+  const starts = new Uint32Array(keyCount + 2);
+  for (let i = 0; i < keys.length; i++) if (wanted(i)) starts[keys[i] + 2]++;
+  for (let key = 1; key < starts.length; key++) starts[key] += starts[key - 1];
+  const indexes = new Uint32Array(starts[keyCount + 1]);
+  for (let i = 0; i < keys.length; i++) if (wanted(i)) indexes[starts[keys[i] + 1]++] = i;
+  return (/** @type {number} */ key) => indexes.subarray(starts[key], starts[key + 1]);
+}
+
+/**
+ * A CPU's cell is three numbers: thread, busy share and whether data is missing. A thread's is five: its running,
+ * waiting, blocked and asleep shares, and 1 if data is missing or 2 for a notable delay. Shares are out of 255.
+ * @param {Varints} column
+ */
+function readSummary(column) {
+  const [columns, cpuCount, threadCount] = column.done ? [0, 0, 0] : column.take(3);
+  /** @type {(count: number, size: number) => Map<number, Uint32Array>} */
+  const lanes = (count, size) =>
+    new Map(Array.from({ length: count }, () => [column.next(), column.take(size * columns)]));
+  return { columns, cpus: lanes(cpuCount, 3), threads: lanes(threadCount, 5) };
+}
+
+/**
+ * @param {Varints} column
+ * @param {string[]} lines
+ * @param {number} threadCount
+ */
+function readMarks(column, lines, threadCount) {
+  const count = lines.length - 1;
+  const [time, cpu, thread] = [new Float64Array(count), new Uint16Array(count), new Uint32Array(count)];
+  for (let i = 0; i < count; i++) [time[i], cpu[i], thread[i]] = [column.next(), column.next(), column.next()];
+  return { time, lines, ofCpu: groupBy(cpu, 1 << 16, () => true), ofThread: groupBy(thread, threadCount, () => true) };
+}
+
+/** @typedef {Awaited<ReturnType<typeof loadTrace>>} Trace */
+export async function loadTrace() {
+  /** @type {Report} */
+  const report = JSON.parse(byId("report").textContent ?? "");
+  const ids = Array.from(document.querySelectorAll("[id^=column-]"), ({ id }) => id.slice("column-".length));
+  const unpacked = await Promise.all(ids.map(unpackColumn));
+  const columns = Object.fromEntries(ids.map((id, i) => [id, new Varints(unpacked[i])]));
+  const names = linesOf(columns.names);
+  const threads = readThreads(columns.threads, names);
+  const labels = readLabels(columns.labels, names);
+  const slices = readSlices(columns, report.slices, labels.thread, threads.length);
+  return {
+    report,
+    names,
+    threads,
+    labels,
+    slices,
+    ofCpu: groupBy(slices.cpu, 1 << 16, (i) => (slices.kind[i] & Kind.mask) !== Kind.OnlyWait),
+    ofThread: groupBy(slices.thread, threads.length, (i) => slices.thread[i] !== 0),
+    summary: readSummary(columns.summary),
+    marks: readMarks(columns.marks, linesOf(columns.markTexts), threads.length),
+  };
+}
+
+/**
+ * The first place in `indexes` whose time is not before `time`.
+ * @param {Uint32Array} indexes
+ * @param {Float64Array} times
+ * @param {number} time
+ */
+export function firstFrom(indexes, times, time) {
+  let [low, high] = [0, indexes.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (times[indexes[middle]] < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/**
+ * @param {Thread} thread
+ * @param {string} name
+ */
+export function threadText({ tid, name: lastName }, name = lastName) {
+  return `${name}[${tid}]`;
+}

@@ -1,0 +1,262 @@
+// A scrolling pane of lanes, for CPUs or for threads. It draws only those in sight.
+import { Bins } from "./bins.js";
+import { Cause, Kind, firstFrom, threadText } from "./data.js";
+import { durationText } from "./format.js";
+import { LanePixels, prepareCanvas } from "./pixels.js";
+
+/** @typedef {import("./pixels.js").Theme} Theme */
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {number} room
+ */
+function shortened(context, text, room) {
+  const characters = [...text];
+  while (characters.length > 1 && context.measureText(text).width > room) {
+    characters.pop();
+    text = `${characters.join("")}…`;
+  }
+  return characters.length > 2 || !text.endsWith("…") ? text : "";
+}
+
+export class Pane {
+  /**
+   * @param {HTMLElement} element
+   * @param {import("./state.js").State} state
+   * @param {boolean} ofCpus
+   */
+  constructor(element, state, ofCpus) {
+    this.element = element;
+    this.state = state;
+    this.ofCpus = ofCpus;
+    this.canvas = /** @type {HTMLCanvasElement} */ (element.querySelector("canvas"));
+    this.left = 0;
+    this.width = 1;
+    this.pitch = 22;
+  }
+
+  get laneHeight() {
+    return this.pitch - (this.pitch > 16 ? 3 : 1);
+  }
+
+  /** @param {number} size In pixels, where the lanes have room for it. */
+  fontSize(size) {
+    return Math.min(size, this.pitch - 1);
+  }
+
+  /** CPU or thread numbers. */
+  get lanes() {
+    return this.ofCpus ? this.state.trace.report.cpus : this.state.lanes;
+  }
+
+  /** @param {number} time */
+  xOf(time) {
+    return this.left + ((time - this.state.from) / (this.state.to - this.state.from)) * this.width;
+  }
+
+  /** @param {number} x */
+  timeAt(x) {
+    return this.state.from + ((x - this.left) / this.width) * (this.state.to - this.state.from);
+  }
+
+  /** @param {number} row */
+  topOf(row) {
+    return row * this.pitch - this.element.scrollTop;
+  }
+
+  /** @param {number} y */
+  laneAt(y) {
+    return this.lanes.at(Math.max(Math.floor((y + this.element.scrollTop) / this.pitch), 0));
+  }
+
+  /** @param {number} lane */
+  marksOf(lane) {
+    return (this.ofCpus ? this.state.trace.marks.ofCpu : this.state.trace.marks.ofThread)(lane);
+  }
+
+  layOut() {
+    if (this.ofCpus) this.pitch = Math.min(Math.max(Math.floor((innerHeight * 0.47) / this.lanes.length), 10), 30);
+    const height = this.lanes.length * this.pitch;
+    /** @type {HTMLElement} */ (this.canvas.parentElement).style.height = `${height}px`;
+    this.canvas.style.height = `${Math.min(height, this.element.clientHeight)}px`;
+  }
+
+  /** @param {number | undefined} lane */
+  reveal(lane) {
+    const row = this.lanes.indexOf(lane ?? -1);
+    this.layOut();
+    const spare = this.element.clientHeight - this.pitch;
+    if (row >= 0 && (this.topOf(row) < 0 || this.topOf(row) > spare))
+      this.element.scrollTop = row * this.pitch - spare / 2;
+  }
+
+  /** @param {Theme} theme */
+  draw(theme) {
+    this.layOut();
+    const context = prepareCanvas(this.canvas);
+    const ratio = devicePixelRatio;
+    this.left = theme.labelWidth;
+    this.width = Math.max(this.canvas.clientWidth - this.left, 1);
+    const bins = new Bins(this.state, Math.round(this.width * ratio));
+    const pixels = new LanePixels(bins, Math.round(this.laneHeight * ratio), theme);
+    const { lanes } = this;
+    const bottom = this.canvas.clientHeight;
+    for (
+      let row = Math.floor(this.element.scrollTop / this.pitch);
+      row < lanes.length && this.topOf(row) < bottom;
+      row++
+    ) {
+      const [lane, top] = [lanes[row], this.topOf(row)];
+      if (this.ofCpus) {
+        bins.sumCpu(lane);
+        pixels.paintCpu();
+      } else {
+        bins.sumThread(lane);
+        pixels.paintThread(lane);
+      }
+      context.putImageData(pixels.image, Math.round(this.left * ratio), Math.round(top * ratio));
+      this.drawName(context, theme, lane, top + this.laneHeight / 2 + 0.5);
+      this.drawCaptions(context, theme, bins.wide, top + this.laneHeight / 2 + 0.5);
+      this.drawMarks(context, theme, lane, top);
+    }
+    context.save();
+    context.beginPath();
+    context.rect(this.left, 0, this.width, bottom);
+    context.clip();
+    context.fillStyle = `${theme.css.paper}59`;
+    for (const [from, to] of bins.summarised)
+      context.fillRect(this.left + from / ratio, 0, (to - from) / ratio, bottom);
+    this.drawIncident(context, theme, bottom);
+    this.drawSelection(context, theme);
+    context.restore();
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Theme} theme
+   * @param {number} lane
+   * @param {number} y
+   */
+  drawName(context, theme, lane, y) {
+    const { trace, vivid } = this.state;
+    const story = trace.report.stories[this.state.story];
+    const weight = (this.ofCpus ? story?.cpus : story?.threads)?.includes(lane) ? 600 : 400;
+    context.font = `11px ${theme.font}`;
+    let room = this.left - 34;
+    if (!this.ofCpus) {
+      const thread = trace.threads[lane];
+      context.fillStyle = theme.tasks[thread.paint];
+      context.fillRect(12, y - 5, 8, 9);
+      const figure = thread.worst >= 0 && this.left > 200 ? durationText(thread.worst) : "";
+      const width = context.measureText(figure).width;
+      context.fillStyle = theme.css.faint;
+      context.fillText(figure, this.left - 8 - width, y);
+      room -= width + 4;
+    }
+    context.font = `${weight} ${this.fontSize(12)}px ${theme.font}`;
+    context.fillStyle = this.ofCpus || vivid[lane] ? theme.css.ink : theme.css.faint;
+    if (this.ofCpus) context.fillText(`CPU ${lane}`, 12, y);
+    else context.fillText(threadText(trace.threads[lane]), 26, y, room);
+  }
+
+  /**
+   * Names on a CPU's slices, and lengths on a thread's delays.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Theme} theme
+   * @param {number[]} wide
+   * @param {number} y
+   */
+  drawCaptions(context, theme, wide, y) {
+    const {
+      trace: { slices, labels },
+      vivid,
+    } = this.state;
+    context.font = `${this.fontSize(11)}px ${theme.font}`;
+    for (const i of wide) {
+      const from = Math.max(this.xOf(this.ofCpus ? slices.begin[i] : slices.ready[i]), this.left);
+      const room = Math.min(this.xOf(this.ofCpus ? slices.end[i] : slices.begin[i]), this.left + this.width) - from - 7;
+      if (room < (this.ofCpus ? 24 : 48)) continue;
+      const onVivid = this.ofCpus ? theme.css["on-task"] : theme.css.paper;
+      context.fillStyle = vivid[slices.thread[i]] ? onVivid : theme.css.ink;
+      const length = durationText(slices.begin[i] - slices.ready[i]);
+      const still = (slices.kind[i] & Kind.mask) === Kind.OnlyWait;
+      const text = this.ofCpus
+        ? labels.name[slices.label[i]]
+        : still
+          ? `≥ ${length}`
+          : room > 110
+            ? `waited ${length}`
+            : length;
+      context.fillText(shortened(context, text, room), from + 4, y);
+    }
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Theme} theme
+   * @param {number} lane
+   * @param {number} top
+   */
+  drawMarks(context, theme, lane, top) {
+    const { time } = this.state.trace.marks;
+    const marks = this.marksOf(lane);
+    context.beginPath();
+    for (let at = firstFrom(marks, time, this.state.from); time[marks[at]] <= this.state.to;) {
+      const x = this.xOf(time[marks[at]]);
+      context.moveTo(x - 4, top);
+      context.lineTo(x + 4, top);
+      context.lineTo(x, top + 7);
+      at = Math.max(firstFrom(marks, time, this.timeAt(x + 3)), at + 1);
+    }
+    context.fillStyle = theme.css.ink;
+    context.fill();
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Theme} theme
+   * @param {number} bottom
+   */
+  drawIncident(context, theme, bottom) {
+    context.fillStyle = `${theme.css.ink}66`;
+    for (const time of this.state.incident ?? []) context.fillRect(Math.round(this.xOf(time)), 0, 1, bottom);
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Theme} theme
+   */
+  drawSelection(context, theme) {
+    const {
+      slice,
+      trace: { slices, labels },
+    } = this.state;
+    const row = this.lanes.indexOf((this.ofCpus ? slices.cpu : slices.thread)[slice]);
+    if (row < 0 || (this.ofCpus && (slices.kind[slice] & Kind.mask) === Kind.OnlyWait)) return;
+    /** @param {number} time Far outside the canvas, coordinates lose their precision. */
+    const near = (time) => Math.min(Math.max(this.xOf(time), -1e5), 1e5);
+    const [begin, top] = [near(slices.begin[slice]), this.topOf(row)];
+    context.strokeStyle = context.fillStyle = theme.css.ink;
+    context.lineWidth = 2;
+    context.strokeRect(begin, top + 1, Math.max(near(slices.end[slice]) - begin, 1), this.laneHeight - 2);
+    if (slices.cause[slice] === Cause.None) return;
+
+    // An interrupt has no lane among the threads, so its arrow starts in the lane of the thread that it woke.
+    const waker = this.ofCpus ? slices.wakerCpu[slice] : labels.thread[slices.waker[slice]];
+    const wakerRow = this.lanes.indexOf(waker);
+    const [x, y] = [near(slices.ready[slice]), top + this.laneHeight - 5];
+    const fromY = wakerRow < 0 || wakerRow === row ? y : this.topOf(wakerRow) + this.laneHeight / 2;
+    const path = new Path2D(`M${x} ${fromY}V${y}H${begin}`);
+    const level = begin - x > 8 || fromY === y;
+    const tip = level ? `M${begin} ${y}l-8 -4v8z` : `M${x} ${y}l-4 ${fromY < y ? -8 : 8}h8z`;
+    const ends = new Path2D(`${tip}M${x - 3} ${fromY}a3 3 0 1 0 6 0a3 3 0 1 0 -6 0`);
+    context.strokeStyle = theme.css.paper;
+    context.lineWidth = 3.5;
+    context.stroke(path);
+    context.strokeStyle = theme.css.ink;
+    context.lineWidth = 1.5;
+    context.stroke(path);
+    context.fill(ends);
+  }
+}

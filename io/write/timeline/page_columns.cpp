@@ -1,0 +1,246 @@
+#include "io/write/timeline/page_columns.h"
+
+#include <future>
+#include <protozero/varint.hpp>
+#include <utility>
+
+#include "io/read/tracepoint/mark_decoder.h"
+#include "io/write/name_forms.h"
+#include "io/write/timeline/packing.h"
+#include "io/write/timeline/palette.h"
+
+namespace timehist {
+namespace {
+
+// A slice's kind: its Start, or only_wait, and then these bits.
+namespace kind_bit {
+constexpr unsigned only_wait = 3;  // The thread was still off the CPUs when the trace ended.
+constexpr unsigned cut = 1 << 2;
+constexpr unsigned jumps = 1 << 3;         // It does not begin where the CPU's last one ended.
+constexpr unsigned wait_follows = 1 << 4;  // Its wait began where the thread's last one ended.
+constexpr unsigned wait_given = 1 << 5;
+constexpr unsigned delay_given = 1 << 6;
+}  // namespace kind_bit
+
+// Out of 255, and 0 only for nothing at all.
+std::uint64_t share_of(Nanos time, Interval column) {
+  const Nanos length = std::max<Nanos>(column.length(), 1);
+  return (std::min(time, length) * 255 + length - 1) / length;
+}
+
+}  // namespace
+
+void PageColumns::Varints::add(std::uint64_t value) {
+  if (size_ + protozero::max_varint_length > bytes_.size()) [[unlikely]]
+    bytes_.resize(size_ + size_ / 2 + 64);
+  size_ += protozero::add_varint_to_buffer(&bytes_[size_], value);
+}
+
+PageColumns::PageColumns(Nanos origin, std::vector<Interval> stretches, Filter& filter, const NameTable& names)
+    : origin_(origin),
+      stretches_(std::move(stretches)),
+      filter_(filter),
+      names_(names),
+
+      cpu_ends_(max_cpus, origin) {}
+
+[[gnu::flatten]] void PageColumns::consume(const RecordBatch& batch) {
+  batch_ = &batch;
+  batch.visit(*this);
+}
+
+bool PageColumns::is_kept(Interval interval) const {
+  return std::any_of(stretches_.begin(), stretches_.end(),
+                     [interval](Interval stretch) { return stretch.overlaps(interval); });
+}
+
+std::uint32_t PageColumns::thread_number(const TaskRef& task) {
+  if (task.is_idle() || !task.exists()) return 0;
+  Thread& thread = by_task_.ensure(index_of(task.id));
+  if (thread.number == 0) {
+    thread.number = static_cast<std::uint32_t>(numbered_.size());
+    numbered_.push_back(task.id);
+  }
+  return thread.number;
+}
+
+[[gnu::noinline]] std::uint32_t PageColumns::name_number(NameId name) {
+  if (name == NameId::None) return 0;
+  if (index_of(name) >= name_numbers_.size()) name_numbers_.resize(index_of(name) + 1);
+  std::uint32_t& number = name_numbers_[index_of(name)];
+  if (number == 0) {
+    number = name_count_++;
+    (name_lines_ += terminal_text(names_[name])) += '\n';
+  }
+  return number;
+}
+
+// Where the priority is not known, any will do.
+std::uint32_t PageColumns::label_number(const TaskRef& task, Prio prio) {
+  if (task.is_idle() || !task.exists()) return 0;
+  Thread& thread = by_task_.ensure(index_of(task.id));
+  if (thread.label == 0 || thread.name != task.name || (thread.prio != prio && prio != no_prio)) [[unlikely]] {
+    thread.label = label_count_++;
+    thread.name = task.name;
+    thread.prio = prio;
+    labels_.add(thread_number(task));
+    labels_.add(name_number(task.name));
+    labels_.add(std::max(prio - no_prio, 0));
+  }
+  return thread.label;
+}
+
+void PageColumns::on(const Slice& slice) {
+  const Nanos before = slice.task.is_idle() ? 0 : std::max<Nanos>({slice.wait, slice.delay, 0});
+  if (is_kept({slice.begin - before, slice.end})) {
+    add_slice(slice, static_cast<unsigned>(slice.start) | (slice.is_row() ? 0 : kind_bit::cut));
+  }
+  by_task_.ensure(index_of(slice.task.id)).state = slice.state;
+}
+
+void PageColumns::on(const Wait& wait) {
+  if (!wait.open || (!known(wait.left) && !known(wait.ready))) return;
+  if (!is_kept({known(wait.left) ? wait.left : wait.ready, wait.end})) return;
+  const CpuId cpu = wait.cpu == no_cpu ? 0 : wait.cpu;
+  add_slice({.begin = wait.end,
+             .end = wait.end,
+             .wait = wait.wait(),
+             .delay = wait.delay(),
+             .task = wait.task,
+             .waker = wait.waker,
+             .cpu = cpu,
+             .prio = wait.prio},
+            kind_bit::only_wait);
+}
+
+void PageColumns::add_slice(const Slice& slice, unsigned kind) {
+  ++slices_;
+  cpus_.add(slice.cpu);
+  if (std::exchange(cpu_ends_[slice.cpu], slice.end) != slice.begin) {
+    kind |= kind_bit::jumps;
+    lengths_.add(slice.begin - origin_);
+  }
+  lengths_.add(slice.end - slice.begin);
+  const std::uint32_t label = label_number(slice.task, slice.prio);
+  tasks_.add(label);
+  if (label != 0) {
+    Thread& thread = by_task_[index_of(slice.task.id)];
+    states_.add(static_cast<unsigned char>(slice.state));
+    if (known(slice.wait) && slice.begin - slice.wait == thread.last_end) {
+      kind |= kind_bit::wait_follows;
+    } else if (known(slice.wait)) {
+      kind |= kind_bit::wait_given;
+      waits_.add(slice.wait);
+      states_.add(static_cast<unsigned char>(thread.state));
+    }
+    thread.last_end = slice.end;
+    if (known(slice.delay)) {
+      kind |= kind_bit::delay_given;
+      waits_.add(slice.delay == slice.wait ? 0 : slice.delay + 1);
+      add_waker(slice.waker);
+    }
+  }
+  kinds_.add(kind);
+}
+
+void PageColumns::add_waker(const Waker& waker) {
+  causes_.add(static_cast<unsigned>(waker.cause));
+  if (waker.cause == WakeCause::None) return;
+  cpus_.add(waker.cpu);
+  if (waker.may_be_task()) wakers_.add(label_number(waker.task, no_prio));
+  if (waker.cause == WakeCause::SoftIrq || waker.cause == WakeCause::Irq) wakers_.add(name_number(waker.irq));
+}
+
+[[gnu::noinline]] void PageColumns::on(const Mark& mark) {
+  if (!filter_.window().contains(mark.time) || !filter_.selects(mark.cpu)) return;
+  if (mark_offsets_.size() == most_marks || !is_kept({mark.time, mark.time})) {
+    ++marks_left_out_;
+    return;
+  }
+  mark_offsets_.push_back(mark_payloads_.add(batch_->payloads[mark.payload]));
+  marks_.add(mark.time - origin_);
+  marks_.add(mark.cpu);
+  // An interrupt's events are not those of the task that it landed on.
+  marks_.add(mark.context <= Context::Task ? thread_number(mark.task) : 0);
+}
+
+void PageColumns::describe_marks(MarkDecoder& decoder) {
+  std::vector<Payload> payloads;
+  payloads.reserve(mark_offsets_.size());
+  for (const std::uint32_t offset : mark_offsets_) payloads.push_back(mark_payloads_[offset]);
+  const std::vector<std::string_view>& texts = decoder.texts(payloads);
+  for (std::size_t i = 0; i < payloads.size(); ++i) {
+    mark_lines_ += terminal_text(decoder.name(payloads[i]) + ": ") + terminal_text(texts[i]) + '\n';
+  }
+}
+
+void PageColumns::add_summary(const Strip& strip) {
+  const TimeGrid& grid = strip.grid();
+  for (const std::size_t count : {grid.size(), strip.cpus().size(), strip.threads().size()}) summary_.add(count);
+  for (const CpuLane& lane : strip.cpus()) {
+    summary_.add(lane.cpu);
+    for (std::size_t i = 0; i < grid.size(); ++i) {
+      const CpuCell& cell = lane.cells[i];
+      summary_.add(thread_number(cell.task));
+      summary_.add(share_of(cell.busy, grid[i]));
+      summary_.add(cell.lacks_data(grid[i]) ? 1 : 0);
+    }
+  }
+  for (const ThreadLane& lane : strip.threads()) {
+    summary_.add(thread_number(lane.task));
+    for (std::size_t i = 0; i < grid.size(); ++i) {
+      const ThreadCell& cell = lane.cells[i];
+      for (const Nanos time : {cell.running, cell.waiting, cell.blocked, cell.asleep})
+        summary_.add(share_of(time, grid[i]));
+      summary_.add(lane.shows_delay_in(cell) ? 2 : lane.lacks_data(cell, grid[i]) ? 1 : 0);
+    }
+  }
+}
+
+void PageColumns::add_threads(const Survey& survey, const TaskTable& tasks) {
+  // The threads that are seen most get different paints.
+  tsl::robin_map<TaskId, std::size_t> paints;
+  const std::size_t leading = survey.selects() ? std::min<std::size_t>(survey.ranking().size(), 2) : 0;
+  for (std::size_t i = 0; i < leading; ++i) paints.emplace(survey.ranking()[i].id, i);
+  for (const TaskId id : survey.busiest(8 * task_paints.size())) paints.emplace(id, paints.size());
+  for (std::size_t number = 1; number < numbered_.size(); ++number) {
+    const TaskRef& task = tasks[numbered_[number]].ref;
+    const SurveyedThread& thread = survey[task.id];
+    const auto paint = paints.find(task.id);
+    threads_.add(static_cast<std::uint32_t>(task.tid));
+    threads_.add(std::max(task.pid, 0));
+    threads_.add(name_number(task.name));
+    threads_.add((paint != paints.end() ? paint->second : number) % task_paints.size() * 2 + (thread.selected ? 1 : 0));
+    threads_.add(thread.worst_delay + 1);
+    if (!known(thread.worst_delay)) continue;
+    threads_.add(thread.worst_delay_end - origin_);
+    threads_.add(thread.worst_delay - std::min(notable_delay(thread.worst_delay), thread.worst_delay));
+  }
+}
+
+std::map<std::string, std::string> PageColumns::pack(const Survey& survey, const TaskTable& tasks) {
+  add_threads(survey, tasks);
+  std::map<std::string, std::future<std::string>> packing;
+  const auto start = [&packing](const char* name, std::string_view bytes, Repeats repeats) {
+    packing[name] = std::async(std::launch::async, packed, bytes, repeats);
+  };
+  start("kinds", kinds_.bytes(), Repeats::Few);
+  start("cpus", cpus_.bytes(), Repeats::Few);
+  start("tasks", tasks_.bytes(), Repeats::Few);
+  start("lengths", lengths_.bytes(), Repeats::Few);
+  start("states", states_.bytes(), Repeats::Few);
+  start("waits", waits_.bytes(), Repeats::Few);
+  start("causes", causes_.bytes(), Repeats::Few);
+  start("wakers", wakers_.bytes(), Repeats::Few);
+  start("labels", labels_.bytes(), Repeats::Many);
+  start("threads", threads_.bytes(), Repeats::Many);
+  start("summary", summary_.bytes(), Repeats::Many);
+  start("marks", marks_.bytes(), Repeats::Many);
+  start("names", name_lines_, Repeats::Many);
+  start("markTexts", mark_lines_, Repeats::Many);
+  std::map<std::string, std::string> columns;
+  for (auto& [name, future] : packing) columns[name] = future.get();
+  return columns;
+}
+
+}  // namespace timehist

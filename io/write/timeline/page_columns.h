@@ -1,0 +1,104 @@
+// The page's bulk data, as columns of varints that deflate well. page/data.js reads them, in the order written here.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/analysis/timeline/strip.h"
+#include "core/analysis/timeline/survey.h"
+
+namespace timehist {
+
+class MarkDecoder;
+
+class PageColumns : public Sink {
+ public:
+  static constexpr std::size_t most_marks = 50'000;
+
+  // It keeps the slices that touch the `stretches`, or whose waits do. Times count from `origin`.
+  PageColumns(Nanos origin, std::vector<Interval> stretches, Filter& filter, const NameTable& names);
+
+  Wanted wanted() const override { return {.slices = true, .open_waits = true, .interrupts = true}; }
+  void consume(const RecordBatch& batch) override;
+  void on(const Slice& slice);
+  void on(const Wait& wait);
+  void on(const Mark& mark);
+
+  Nanos origin() const { return origin_; }
+  const std::vector<Interval>& stretches() const { return stretches_; }
+  std::size_t slices() const { return slices_; }
+  std::size_t marks_left_out() const { return marks_left_out_; }
+
+  // The thread's number in the page, which gives it a lane. The idle tasks are all 0.
+  std::uint32_t thread_number(const TaskRef& task);
+  // Stands in for the slices outside the stretches.
+  void add_summary(const Strip& strip);
+  // Call it after a pass that read Marks.
+  void describe_marks(MarkDecoder& decoder);
+
+  // Ends the columns. Each is deflated, and then in base64.
+  std::map<std::string, std::string> pack(const Survey& survey, const TaskTable& tasks);
+
+ private:
+  class Varints {
+   public:
+    void add(std::uint64_t value);
+    std::string_view bytes() const { return {bytes_.data(), size_}; }
+
+   private:
+    std::string bytes_;
+    std::size_t size_ = 0;
+  };
+  // A label is a thread under one name and at one priority.
+  struct Thread {
+    Nanos last_end = unknown;  // Of its last slice in the page.
+    std::uint32_t number = 0;
+    std::uint32_t label = 0;
+    NameId name = NameId::None;
+    Prio prio = no_prio;
+    TaskState state = TaskState::Unknown;  // In which it last left a CPU, in the page or not.
+  };
+
+  bool is_kept(Interval interval) const;
+  std::uint32_t name_number(NameId name);
+  std::uint32_t label_number(const TaskRef& task, Prio prio);
+  void add_slice(const Slice& slice, unsigned kind);
+  void add_waker(const Waker& waker);
+  void add_threads(const Survey& survey, const TaskTable& tasks);
+
+  Nanos origin_;
+  std::vector<Interval> stretches_;
+  Filter& filter_;
+  const NameTable& names_;
+
+  const RecordBatch* batch_ = nullptr;
+
+  StableVector<Thread> by_task_;
+  std::vector<TaskId> numbered_{TaskId::None};
+  std::vector<std::uint32_t> name_numbers_;  // By NameId.
+  std::vector<Nanos> cpu_ends_;
+  std::uint32_t name_count_ = 1;
+  std::uint32_t label_count_ = 1;
+  std::size_t slices_ = 0;
+  PayloadStore mark_payloads_;
+  std::vector<std::uint32_t> mark_offsets_;
+  std::size_t marks_left_out_ = 0;
+
+  Varints kinds_;
+  Varints cpus_;
+  Varints tasks_;
+  Varints lengths_;
+  Varints states_;
+  Varints waits_;
+  Varints causes_;
+  Varints wakers_;
+  Varints labels_;
+  Varints threads_;
+  Varints summary_;
+  Varints marks_;
+  std::string name_lines_ = "\n";
+  std::string mark_lines_;
+};
+
+}  // namespace timehist
