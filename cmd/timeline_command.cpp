@@ -5,7 +5,7 @@
 #include "cmd/command.h"
 #include "cmd/timeline_frame.h"
 #include "cmd/timeline_page.h"
-#include "io/write/name_forms.h"
+#include "core/analysis/timeline/tape.h"
 #include "io/write/timeline/perfetto.h"
 #include "io/write/timeline/strip_text.h"
 #include "io/write/timeline/svg.h"
@@ -61,11 +61,17 @@ class TimelineCommand : public Command {
   }
 
  private:
-  // Runs the first pass. The plan lacks its columns.
-  StripPlan plan_lanes(Session& session, Survey& survey) const {
-    require_lanes(survey, session.run({{&survey}}).outcome);
+  Strip measure_lanes(Session& session, Survey& survey,
+                      const std::function<std::size_t(const StripPlan&)>& columns_for) const {
+    Tape tape(session.filter());
+    const Outcome& outcome = session.run({{&survey, &tape}}).outcome;
+    require_lanes(survey, outcome);
     const auto first = survey.ranking().begin();
-    return {survey.window(), 0, survey.cpus(), {first, first + std::min(top_, survey.ranking().size())}};
+    StripPlan plan{survey.window(), 0, survey.cpus(), {first, first + std::min(top_, survey.ranking().size())}};
+    plan.columns = columns_for(plan);
+    Strip strip(plan);
+    if (!tape.play(outcome.tasks, strip)) session.run_again({{&strip}});
+    return strip;
   }
 
   static std::function<bool(TaskId)> selection_of(const Survey& survey) {
@@ -82,15 +88,15 @@ class TimelineCommand : public Command {
   void print_lanes(Session& session, Output& out) const {
     constexpr std::size_t fewest_columns = 10;
     Survey survey(session.filter());
-    StripPlan plan = plan_lanes(session, survey);
+
     const std::size_t width = width_ > 0 ? width_ : terminal_width(120);
     const StripLook look{
         .color = out.color(), .axis = true, .worst_delays = width >= 60, .selected = selection_of(survey)};
-    plan.columns = std::max(width - std::min(width, strip_margins(plan, session.names(), look)), fewest_columns);
-    Strip strip(plan);
-    session.run_again({{&strip}});
-    const std::string heading = fmt::format("{}; a column is {}", timeline_subtitle(plan.window, plan.cpus.size()),
-                                            duration_text(strip.grid()[0].length()));
+    const Strip strip = measure_lanes(session, survey, [&](const StripPlan& plan) {
+      return std::max(width - std::min(width, strip_margins(plan, session.names(), look)), fewest_columns);
+    });
+    const std::string heading =
+        fmt::format("{}; a column is {}", timeline_subtitle(survey), duration_text(strip.grid()[0].length()));
     out.print("{}\n\n{}", out.styled(style::bold, heading), strip_text(strip, session.names(), look));
     if (const std::string note = threads_left_out(survey); !note.empty())
       out.print("{}\n", out.styled(style::dim, note));
@@ -98,12 +104,9 @@ class TimelineCommand : public Command {
 
   void make_picture(Session& session, OutputFile& file) const {
     Survey survey(session.filter());
-    StripPlan plan = plan_lanes(session, survey);
-    plan.columns = picture_columns(plan.cpus.size() + plan.threads.size());
-    Strip strip(plan);
-    session.run_again({{&strip}});
-    PictureWords words{timeline_title(session.trace().input), timeline_subtitle(plan.window, plan.cpus.size()),
-                       timeline_warnings(session)};
+    const Strip strip = measure_lanes(
+        session, survey, [](const StripPlan& plan) { return picture_columns(plan.cpus.size() + plan.threads.size()); });
+    PictureWords words{timeline_title(session.trace().input), timeline_subtitle(survey), timeline_warnings(session)};
     file.write(svg_picture(strip, session.names(), words, selection_of(survey)));
   }
 

@@ -12,8 +12,10 @@ std::string timeline_title(const Input& input) {
   return (path.has_filename() ? path : path.parent_path()).filename();
 }
 
-std::string timeline_subtitle(Interval window, std::size_t cpus) {
-  return fmt::format("{} from {} on {}", duration_text(window.length()), time_text(window.begin), counted(cpus, "CPU"));
+std::string timeline_subtitle(const Survey& survey) {
+  const Interval window = survey.window();
+  return fmt::format("{} from {} on {}", duration_text(window.length()), time_text(window.begin),
+                     counted(survey.cpus().size(), "CPU"));
 }
 
 std::vector<std::string> timeline_warnings(Session& session) {

@@ -11,7 +11,7 @@ namespace timehist {
 
 // The recording's name without its folder, which may be private.
 std::string timeline_title(const Input& input);
-std::string timeline_subtitle(Interval window, std::size_t cpus);
+std::string timeline_subtitle(const Survey& survey);
 
 // What stderr will say, for a file that is read far from it.
 std::vector<std::string> timeline_warnings(Session& session);

@@ -86,7 +86,7 @@ void make_page(Session& session, const PageOptions& options, OutputFile& file) {
                       overview,
                       latency,
                       timeline_title(session.trace().input),
-                      timeline_subtitle(survey.window(), survey.cpus().size()),
+                      timeline_subtitle(survey),
                       words.overview(investigation.overview(), question, filter.criteria().by_task())};
   for (std::size_t i = 0; i < stories.size(); ++i) {
     content.stories.push_back({stories[i], words.headline(*worst[i]),

@@ -3,20 +3,17 @@
 #include <utility>
 
 namespace timehist {
-namespace {
 
-Nanos end_of_record(const Record& record) {
-  const auto end_of = [](const auto& any) {
-    if constexpr (requires { any.end; }) {
-      return any.end;
+bool ends_before(const RecordBatch& batch, Nanos time) {
+  const auto end_of = [](const auto& record) {
+    if constexpr (requires { record.end; }) {
+      return record.end;
     } else {
-      return any.time;
+      return record.time;
     }
   };
-  return std::visit(end_of, record);
+  return batch.records.empty() || std::visit(end_of, batch.records.back()) < time;
 }
-
-}  // namespace
 
 Strip::Strip(const StripPlan& plan) : grid_(plan.window, plan.columns) {
   cpus_.reserve(plan.cpus.size());
@@ -28,6 +25,7 @@ Strip::Strip(const StripPlan& plan) : grid_(plan.window, plan.columns) {
   threads_.reserve(plan.threads.size());
   for (const TaskRef& task : plan.threads) {
     if (!task.exists() || lane_of(task)) continue;
+    may_have_lane_.set(index_of(task.id) % may_have_lane_.size());
     thread_lanes_[task.id] = &threads_.emplace_back(ThreadLane{task, std::vector<ThreadCell>(grid_.size())});
   }
   open_columns_.resize(cpus_.size());
@@ -35,16 +33,16 @@ Strip::Strip(const StripPlan& plan) : grid_(plan.window, plan.columns) {
 }
 
 [[gnu::flatten]] void Strip::consume(const RecordBatch& batch) {
-  if (unfinished_lanes_ == 0 || batch.records.empty()) return;
-  if (end_of_record(batch.records.back()) >= grid_.window().begin) batch.visit(*this);
+  if (unfinished_lanes_ > 0 && !ends_before(batch, grid_.window().begin)) batch.visit(*this);
 }
 
 ThreadLane* Strip::lane_of(const TaskRef& task) {
+  if (!may_have_lane_[index_of(task.id) % may_have_lane_.size()]) return nullptr;
   const auto found = thread_lanes_.find(task.id);
   return found == thread_lanes_.end() ? nullptr : found->second;
 }
 
-void Strip::on(const Slice& slice) {
+[[gnu::flatten]] void Strip::on(const Slice& slice) {
   if (slice.end < grid_.window().begin) return;
   const bool told = slice.start != Start::Unknown;
   if (CpuLane* lane = lane_of(slice.cpu)) {

@@ -4,6 +4,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <bitset>
 #include <vector>
 
 #include "core/analysis/timeline/time_grid.h"
@@ -62,6 +63,8 @@ struct ThreadLane {
   }
 };
 
+bool ends_before(const RecordBatch& batch, Nanos time);
+
 class Strip : public Sink {
  public:
   explicit Strip(const StripPlan& plan);
@@ -95,6 +98,7 @@ class Strip : public Sink {
   std::vector<ThreadLane> threads_;
   std::vector<CpuLane*> cpu_lanes_;  // By CpuId.
   tsl::robin_map<TaskId, ThreadLane*> thread_lanes_;
+  std::bitset<1024> may_have_lane_;  // By the low bits of a TaskId. It spares most records the look-up.
   std::vector<OpenColumn> open_columns_;
   std::size_t unfinished_lanes_;  // Those whose records have not passed the end of the window.
 };
