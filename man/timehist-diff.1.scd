@@ -1,0 +1,56 @@
+timehist-diff(1)
+
+# NAME
+
+timehist-diff - whether delays got worse between recordings
+
+# SYNOPSIS
+
+*timehist diff* [_OPTIONS_] _BEFORE_ _AFTER_
+
+*timehist diff* [_OPTIONS_] *--before* _FILE_... *--after* _FILE_...
+
+# DESCRIPTION
+
+Compares delay percentiles, the count of delays, run time and switches. Tasks are
+matched by their last name, and threads of one name count together. The biggest
+change in p99 comes first, and the tasks that only one side has come last.
+
+A verdict is *worse*, *better*, *same* (within 2%), *new*, *gone* or *unmeasured*.
+On a shared machine one run says little, so each side may be several recordings.
+A figure is then their median, and the verdict is *inconclusive* where the ranges
+of the two sides overlap.
+
+# OPTIONS
+
+*--before* _FILE_..., *--after* _FILE_...
+	The recordings of each side, in any format.
+
+*--sort* _FIGURE_
+	The figure that the order and the verdict are about (default: p99): one of
+	those of *timehist-latency*(1), *run* or *switches*.
+
+*--top* _N_
+	Show only the first _N_ rows.
+
+*--fail-if* _LIMIT_[,_LIMIT_...]
+	Exit with 3, naming the offenders, if any task exceeds a limit. *p99>+20%* and
+	*p99>+1ms* limit the rise, and an inconclusive one passes. *p99>2ms* limits the
+	value afterwards. With no task to judge, or a recording that is cut short or
+	lost events, the exit status is 1.
+
+*--allow-gaps*
+	Let *--fail-if* judge recordings that are cut short or lost events.
+
+The input, filter, output and general options are those of *timehist*(1). There is no *-i*.
+
+# EXAMPLES
+
+```
+timehist diff old.data new.data
+timehist diff --before old-*.data --after new-*.data -p myapp --fail-if 'p99>+20%'
+```
+
+# SEE ALSO
+
+*timehist*(1), *timehist-latency*(1)

@@ -1,0 +1,66 @@
+timehist-latency(1)
+
+# NAME
+
+timehist-latency - how long tasks waited for a CPU, with percentiles
+
+# SYNOPSIS
+
+*timehist latency* [_OPTIONS_]
+
+# DESCRIPTION
+
+Prints a row for each thread with the count, total, mean, minimum, percentiles
+and maximum of its scheduling delays. The minimum and maximum carry the time of
+the switch-in that ended them. Percentiles are within 1%; the rest is exact. A
+*\** marks a percentile with too few samples to be anything but the maximum.
+
+A thread that is still waiting when the trace ends is listed with a lower bound,
+which stays out of the figures. The text ends with the *timehist why* command
+for the worst delay.
+
+*--time* takes the delays that overlap the window, at their full length, and
+*-C* those that ended on those CPUs.
+
+# OPTIONS
+
+*--by* thread|process|comm|cpu|prio
+	What a row stands for (default: thread). *comm* goes by each thread's last name.
+
+*--kind* all|wakeup|preempt
+	Count the delays that follow a wake-up, those of a thread that left the CPU
+	runnable, or both (the default).
+
+*--sort* _FIGURE_
+	Put the greatest first by *count*, *total*, *mean*, *min*, *p50*, *p90*, *p99*,
+	*p99.9* or *max* (the default).
+
+*--top* _N_
+	Show only the first _N_ rows.
+
+*--histogram*
+	Draw each row's distribution, by powers of two. In CSV the buckets replace the
+	table, and in JSON they follow it.
+
+*--fail-if* _LIMIT_[,_LIMIT_...]
+	Exit with 3, naming the offenders, if any row exceeds a limit, whatever *--top*
+	shows. A limit is a figure, *>* or *>=*, and a duration or count. A thread that
+	is still waiting fails it if its lower bound does. With no samples, or a
+	recording that is cut short or lost events, the exit status is 1.
+
+*--allow-gaps*
+	Let *--fail-if* judge a recording that is cut short or lost events.
+
+The input, filter, output and general options are those of *timehist*(1).
+
+# EXAMPLES
+
+```
+timehist latency --top 10
+timehist latency --by cpu --kind wakeup --histogram
+timehist latency -p myapp --fail-if 'p99>2ms,max>10ms'
+```
+
+# SEE ALSO
+
+*timehist*(1), *timehist-why*(1), *timehist-diff*(1)

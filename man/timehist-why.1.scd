@@ -1,0 +1,101 @@
+timehist-why(1)
+
+# NAME
+
+timehist-why - the worst delays and stalls, and who or what caused them
+
+# SYNOPSIS
+
+*timehist why* [_OPTIONS_]
+
+# DESCRIPTION
+
+Explains the worst scheduling delays in the trace. If a filter selects tasks, it
+explains their delays and their sleeps, and the culprits may be anyone.
+
+A delay is split among whatever held the CPU that the thread was queued on,
+following its migrations: tasks, interrupts where they were recorded, and idle
+time. A sleep is followed back through its wakers, as a tree of what each was
+doing meanwhile. The tree stops at an interrupt, and never blames the task that
+the interrupt landed on. Either way the parts add up to the whole.
+
+Delays rank by their length, and sleeps by the time that other tasks or I/O
+account for, so that an idle wait for a timer or the next job does not bury a
+stall. In text, incidents of one thread with the same cause form one story, told
+by its worst. The _culprit_ is the task whose running accounts for half the time
+or more, if there is one.
+
+# VERDICTS
+
+*higher-priority*
+	Most of a delay went to tasks of higher priority, or to interrupts.
+
+*contention*
+	Most of it went to tasks of no higher priority.
+
+*runnable-on-idle-cpu*
+	For most of it the CPU was idle. A cgroup's quota is the usual reason.
+
+*priority-inversion*
+	A sleep's waker was kept off the CPU by another task, and both rank below the
+	sleeper.
+
+*io*
+	The thread slept in state D, or its wakers did for most of the time that they
+	account for.
+
+*slow-waker*
+	Its wakers ran or queued for a fifth of the sleep or more.
+
+*interrupt*
+	It slept until an interrupt, or waited for a task that did.
+
+*unknown*
+	The trace does not show. The text says what to record.
+
+Where several fit a sleep, the first in this order wins.
+
+# OPTIONS
+
+*--top* _N_
+	Tell _N_ stories (default: 5). In CSV and JSON, list the _N_ worst incidents
+	however short, ungrouped (default: up to 100).
+
+*--over* _DURATION_
+	Only incidents that are longer. Without this, those under 1 ms and idle waits
+	are left out, unless nothing is longer.
+
+*--at* _TIME_
+	Explain the stretch off the CPU that contains _TIME_: its sleep, and its delay
+	if that matters. With no task selected, the delays that contain _TIME_.
+
+*--sleep*
+	Only sleeps, idle ones too, of the selected tasks or of all.
+
+*-e*, *--events* _PATTERN_[,_PATTERN_...]
+	The tracepoints to list with an incident (default: all but those of the
+	scheduler and of interrupts). Listed are the last three that the thread raised
+	in the millisecond before it slept, that its wakers raised meanwhile, and that
+	led to the wake-up.
+
+The input, call chain, filter, output and general options are those of *timehist*(1).
+
+# LIMITS
+
+The 256 worst delays and up to 512 sleeps are explained, or more with *--top*; a
+story that may have lesser repeats says "at least". A chain is followed through
+8 wakers, and a branch while it holds over 2% of the incident. Each link takes a
+pass over the trace, so a pipe is first copied to a temporary file.
+
+# EXAMPLES
+
+```
+timehist why
+timehist why -p myapp
+timehist why -t 1466 --at 71.1752
+timehist why --over 5ms --format json
+```
+
+# SEE ALSO
+
+*timehist*(1), *timehist-latency*(1), *timehist-timeline*(1)

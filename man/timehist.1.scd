@@ -1,0 +1,262 @@
+timehist(1)
+
+# NAME
+
+timehist - tell why Linux tasks ran late
+
+# SYNOPSIS
+
+*timehist* [_OPTIONS_]
+
+*timehist* _COMMAND_ [_OPTIONS_]
+
+# DESCRIPTION
+
+With no command, *timehist* prints a row for each context switch in a recording,
+with the flags and layout of *perf sched timehist*. A row describes the task that
+leaves the CPU:
+
+*wait time*
+	How long it was off the CPUs before this slice, the delay included.
+
+*sch delay*
+	How long it was runnable before it got the CPU.
+
+*run time*
+	How long it then ran.
+
+A figure that the trace does not tell is *0.000* in the text rows, empty in CSV
+and *null* in JSON. A row whose switch-in was not seen ends in *(start unknown)*.
+A wake-up raised by an interrupt that landed on some task ends in *(irq)*.
+
+The recording may be a perf.data, a trace.dat or the text of a trace, compressed
+or not. Its content tells the format.
+
+# COMMANDS
+
+*latency*
+	How long tasks waited for a CPU, with percentiles. See *timehist-latency*(1).
+
+*states*
+	Where each thread's, process's and CPU's time went. See *timehist-states*(1).
+
+*why*
+	The worst delays and stalls, and their causes. See *timehist-why*(1).
+
+*diff*
+	Whether delays got worse between recordings. See *timehist-diff*(1).
+
+*timeline*
+	Who ran and who waited, drawn to scale. See *timehist-timeline*(1).
+
+*span*
+	The time between two tracepoints. See *timehist-span*(1).
+
+*info*
+	What a recording holds. See *timehist-info*(1).
+
+*record*
+	Make a recording, or catch a rare delay. See *timehist-record*(1).
+
+# OPTIONS
+
+Short flags combine, long ones may be abbreviated, and *--no-*_FLAG_ turns a flag
+off.
+
+*-s*, *--summary*
+	Print only the summary: run time by thread, most first, and each CPU's idle
+	time. It cannot be combined with *-w*, *-n* or *-e*.
+
+*-S*, *--with-summary*
+	Print the rows and then the summary. CSV holds one table, so it refuses this.
+
+*-w*, *--wakeups*
+	Add a row for each wake-up, under the name of the task that was running.
+
+*-M*, *--migrations*
+	Add a row for each migration. The summary counts them with or without this.
+
+*-n*, *--next*
+	Show the task that comes next.
+
+*-V*, *--cpu-visual*
+	Add a column with a cell for each CPU: *s* is a switch, *i* the end of idle
+	time, *m* a migration and *e* an event from *-e*.
+
+*-I*, *--idle-hist*
+	Show only idle periods. The summary and the task filters charge each to the
+	task that ran before it.
+
+*--state*
+	Show the state in which the task left. The summary is then of wait time:
+	after a sleep, after state D (*iowait*) and after a preemption. A *+* marks a
+	delay that the end of the trace cut short.
+
+*--show-prio*
+	Show the kernel priority, as _A_*->*_B_ if it changed during the slice.
+
+*-P*, *--pre-migrations*
+	Show the part of the delay that came before the task's last migration.
+
+*-e*, *--events* _PATTERN_[,_PATTERN_...]
+	Add a row for each of these tracepoints. A pattern is _system_:_name_ or
+	_name_, with shell wildcards. Text from tracefs and trace-cmd has no systems,
+	so there only _name_ matches. A pattern that matches nothing lists the trace's
+	events.
+
+The options in the sections below mean the same in every command that has them.
+
+# INPUT
+
+*-i*, *--input* _FILE_
+	The recording, or a directory from *perf record --threads*. *-* is standard
+	input. The default is *perf.data*, or standard input if that is a pipe.
+
+*--formats-from* _FILE_|_DIR_
+	A perf.data that was cut short has lost its event formats. Take them from
+	another recording from the same kernel, or from a copy of its tracefs. Without
+	this, this machine's are tried. Either is used only if the samples fit.
+
+*-f*, *--force*
+	Accepted, as in perf. A file is read whoever owns it.
+
+*-j*, *--jobs* _N_
+	The number of threads (default: one for each CPU, up to 4). The output does
+	not depend on it.
+
+# FILTERS
+
+Filters choose what is shown and counted, and never change a figure. Different
+filters combine with AND, and the items of one list with OR. A list has commas
+between its items, and may be given more than once; *\\,* is a comma in a name.
+A wake-up or migration row is shown if either task is selected.
+
+*-p*, *--pid* _LIST_
+	Processes, by id, range, name or shell pattern, with all their threads. A name
+	selects a process from its first event if its main thread bears that name at
+	any time, other than by inheriting it until an exec or a rename. Where a trace
+	has no process ids, each thread stands for its own process.
+
+*--children*
+	With *-p*, select the descendants of those processes too.
+
+*-t*, *--tid* _LIST_
+	Threads, by id or range. 0 is idle.
+
+*-c*, *--comms* _LIST_
+	Threads, by name or shell pattern, for the slices that end under that name. A
+	name longer than the kernel's 15 bytes matches its cut form.
+
+*-C*, *--cpu* _LIST_
+	CPUs, by number or range.
+
+*--prio* _LIST_
+	Kernel priorities at switch-in, by number or range: -1 is the deadline class,
+	0 to 99 real-time (0 is the highest) and 100 to 139 normal.
+
+*--time* _START_,_STOP_
+	A window, of which either end may be left out. A time is seconds on the
+	trace's clock, or *+* and a duration from its first event. Slices that overlap
+	the window are kept, with their stamp and run time clipped to it. Waits and
+	delays keep their true values.
+
+*--min-delay* _DURATION_, *--min-wait* _DURATION_, *--min-run* _DURATION_
+	Only slices whose figure is known and at least this long. A duration is a
+	number and one of *ns*, *us*, *ms*, *s*, *m* and *h*.
+
+# CALL CHAINS
+
+*-g*, *--call-graph*
+	Show where each thread left the CPU, innermost frame first. This is the default
+	if the trace has call chains; *--no-call-graph* turns it off. With *-I -s*, add
+	idle time by call chain.
+
+*--max-stack* _N_
+	The depth of a chain (default: 5). As in perf, _N_ + 2 frames are taken, and
+	the scheduler's own are dropped from those.
+
+*-x*, *--excl* _LIST_
+	Drop these frames, by name or shell pattern. They do not count towards the depth.
+
+*--kallsyms* _FILE_
+	A copy of the recorded kernel's /proc/kallsyms. Without it or *-k*, perf's
+	build-id cache or the running kernel serves, if it is the recorded one.
+
+*-k*, *--vmlinux* _FILE_
+	The recorded kernel's image, with its symbols. It names no function of a module.
+
+*--symfs* _DIR_
+	Look for programs, libraries and usr/lib/debug under _DIR_ instead of /.
+
+# OUTPUT
+
+*--format* text|csv|json
+	CSV and JSON give times as integer nanoseconds. In JSON, rows are JSON Lines,
+	and a report is one object on one line. docs/fields.md lists the fields.
+
+*--color*[=auto|always|never]
+	By default the text is coloured on a terminal: delays from 1 ms are yellow,
+	and from 10 ms red.
+
+*--no-pager*
+	Do not send a terminal's output through the pager.
+
+# GENERAL
+
+*-v*, *--verbose*
+	Say on stderr what each pass read and how long it took.
+
+*-h*, *--help*
+	Show the options and some examples.
+
+*--version*
+	Show the version.
+
+# ENVIRONMENT
+
+*TIMEHIST_PAGER*, *PAGER*
+	The pager; the default is *less*, with *LESS=FRX* unless that is set. Empty or
+	*cat* means none.
+
+*NO_COLOR*
+	If it is not empty, there is no colour unless *--color* asks for it.
+
+*COLUMNS*
+	The width of pictures, where the output is not a terminal.
+
+*TMPDIR*
+	Where a pipe is copied to, in a private file, when it must be read twice.
+
+*PERF_BUILDID_DIR*
+	perf's build-id cache, instead of ~/.debug.
+
+# EXIT STATUS
+
+*0*
+	Success. That includes a recording that is cut short or lost events, a filter
+	that matches nothing, and a reader that closes the pipe. All but the last get
+	a line on stderr.
+
+*1*
+	The input is missing, empty, no trace, without sched_switch or corrupt, or a
+	write failed. The rows before any corruption are printed first.
+
+*2*
+	The command line is wrong.
+
+*3*
+	A *--fail-if* limit was exceeded.
+
+# EXAMPLES
+
+```
+timehist -i perf.data
+timehist -s --state
+timehist -p myapp --children --min-delay 500us
+timehist -VwMn --time +100ms,+110ms
+timehist -c 'kworker/*' --format csv
+```
+
+# SEE ALSO
+
+*perf-sched*(1), *trace-cmd*(1)
