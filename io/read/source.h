@@ -67,6 +67,7 @@ struct TraceInfo {
   std::string clock;
   Coverage coverage;
   bool has_stacks = false;
+  bool has_contexts = true;  // Events tell whether an interrupt raised them.
   EventFormats formats;
   StableVector<EventType> types;
   std::uint64_t bytes_read = 0;

@@ -95,6 +95,7 @@ std::vector<Unanswered> find_unanswered(const TraceInfo& info, const Outcome& ou
   const bool has_wakes = has(EventKind::Waking) || has(EventKind::Wakeup);
   unless(has_wakes, "how late a thread ran after a sleep", "no sched_waking or sched_wakeup events");
   unless(has(EventKind::Waking), "who woke a thread from another CPU", "no sched_waking events");
+  unless(!has_wakes || info.has_contexts, "whether a task or an interrupt woke a thread", "no flags column");
   unless(has(EventKind::WakeupNew), "how late a new thread first ran", "no sched_wakeup_new events");
   unless(has(EventKind::Migrate), "when a waiting thread was moved", "no sched_migrate_task events");
   unless(has_processes, "which process a thread belongs to", "no process ids that match the events' thread ids");

@@ -3,18 +3,15 @@ if(NOT TIMEHIST_FUZZ)
   return()
 endif()
 
-# The readers and the scheduler again, instrumented, and nothing else.
+# The readers and the scheduler again, instrumented. The little else that they call comes from the plain library.
 file(GLOB_RECURSE read_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/io/read/*.cpp)
 file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.cpp)
-add_library(timehist_fuzzed STATIC ${read_sources} ${core_sources}
-  ${PROJECT_SOURCE_DIR}/io/descriptor.cpp ${PROJECT_SOURCE_DIR}/io/write/units.cpp)
+add_library(timehist_fuzzed STATIC ${read_sources} ${core_sources})
 set_target_properties(timehist_fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_include_directories(timehist_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(timehist_fuzzed PUBLIC -O1 -gline-tables-only -UNDEBUG -D_GLIBCXX_ASSERTIONS
   -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_options(timehist_fuzzed PUBLIC -fsanitize=fuzzer,address,undefined)
-pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET libtraceevent libtracefs libzstd zlib liblzma)
-target_link_libraries(timehist_fuzzed PUBLIC PkgConfig::fuzzed fmt::fmt)
+target_link_libraries(timehist_fuzzed PUBLIC timehist_io)
 
 add_custom_target(fuzzers)
 foreach(parser perf tracedat text format)
@@ -22,3 +19,5 @@ foreach(parser perf tracedat text format)
   target_link_libraries(fuzz-${parser} PRIVATE timehist_fuzzed)
   add_dependencies(fuzzers fuzz-${parser})
 endforeach()
+# For a perf.data that has lost its own. This machine's tracefs would take far longer to read than any input.
+target_compile_definitions(fuzz-perf PRIVATE FORMATS_FROM="${PROJECT_BINARY_DIR}/formats.data")

@@ -3,6 +3,6 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string_view bytes(data, size);
-  if (timehist::is_perf_data(bytes)) timehist::test::read_through(bytes);
+  if (timehist::is_perf_data(bytes)) timehist::test::read_through(bytes, FORMATS_FROM);
   return 0;
 }

@@ -11,7 +11,7 @@
 namespace timehist::test {
 
 // Returns how many slices there were. A refusal is an answer too; any other exception is a fault.
-inline std::size_t read_through(std::string_view bytes) {
+inline std::size_t read_through(std::string_view bytes, const std::string& formats_from = {}) {
   const Descriptor file(memfd_create("trace", MFD_CLOEXEC));
   if (!file || !write_all(file.get(), bytes)) throw std::runtime_error("cannot make a file in memory");
   struct {
@@ -23,7 +23,8 @@ inline std::size_t read_through(std::string_view bytes) {
     }
   } checker;
   try {
-    Trace trace("/proc/self/fd/" + std::to_string(file.get()));
+    timehist::Trace trace("/proc/self/fd/" + std::to_string(file.get()));
+    trace.formats_from = formats_from;
     ReadOptions options{.interrupts = true, .stacks = true};
     options.marks.add("*_runtime");
     TraceInfo info;

@@ -1,5 +1,7 @@
 #include "io/read/text/line_reader.h"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "io/read/unpacker.h"
@@ -7,8 +9,11 @@
 namespace timehist {
 
 LineReader::Status LineReader::next_after_fill(std::string_view& line) {
-  for (;;) {
+  for (const std::uint64_t start = buffer_.position();;) {
     if (in_long_line_) buffer_.consume(buffer_.data().size());
+    if (buffer_.position() - start > max_section_size) {
+      throw Error(fmt::format("a line is over the limit of {} MiB", max_section_size >> 20));
+    }
     const std::string_view held = buffer_.data();
     if (held.size() >= longest_line) {
       in_long_line_ = true;
@@ -24,10 +29,15 @@ LineReader::Status LineReader::next_after_fill(std::string_view& line) {
       line = take(buffer_.data(), buffer_.data().size());
       return Status::Unended;
     }
-    std::size_t end = buffer_.data().find('\n', held.size());
+    const std::string_view data = buffer_.data();
+    if (number_ == 0 && data.find('\n') == std::string_view::npos && data.find('\r') < data.size() - 1) {
+      line_end_ = '\r';  // As a terminal's paste buffer has them.
+      return next(line);
+    }
+    std::size_t end = buffer_.data().find(line_end_, held.size());
     if (end != std::string_view::npos && std::exchange(in_long_line_, false)) {
       buffer_.consume(end + 1);
-      end = buffer_.data().find('\n');
+      end = buffer_.data().find(line_end_);
     }
     if (end != std::string_view::npos) return next(line);
   }

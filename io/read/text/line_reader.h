@@ -24,7 +24,7 @@ class LineReader {
   // The line lasts until the next call.
   Status next(std::string_view& line) {
     const std::string_view data = buffer_.data();
-    const std::size_t end = data.find('\n');
+    const std::size_t end = data.find(line_end_);
     if (end == std::string_view::npos) [[unlikely]]
       return next_after_fill(line);
     line = take(data.substr(0, end), end + 1);
@@ -43,6 +43,7 @@ class LineReader {
   static std::string_view trimmed(std::string_view line);
 
   std::uint64_t number() const { return number_; }  // Of the line that was just given, from 1.
+  char line_end() const { return line_end_; }
   std::uint64_t position() const { return buffer_.position(); }
 
  private:
@@ -57,6 +58,7 @@ class LineReader {
   InputBuffer buffer_;
   std::size_t taken_ = 0;
   std::uint64_t number_ = 0;
+  char line_end_ = '\n';
   bool waited_ = false;
   bool in_long_line_ = false;
 };

@@ -9,8 +9,8 @@
 
 namespace timehist {
 
-void TextDecoder::preview(std::string_view text) {
-  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1)) {
+void TextDecoder::preview(std::string_view text, char line_end) {
+  for (std::size_t end = 0; (end = text.find(line_end)) != std::string_view::npos; text.remove_prefix(end + 1)) {
     EventLine line;
     SchedFields fields;
     if (parse_event_line(LineReader::trimmed(text.substr(0, end)), line) && line.event.ends_with("sched_switch:") &&

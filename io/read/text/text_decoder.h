@@ -19,7 +19,7 @@ class TextDecoder {
       : options_(std::move(options)), names_(names), info_(info) {}
 
   // Learns from lines still to come how to read the first ones.
-  void preview(std::string_view text);
+  void preview(std::string_view text, char line_end);
 
   // Returns false if it is a scheduler event whose fields cannot be read. Throws Error if it is beyond a limit.
   bool decode(const EventLine& line, EventWriter& out);

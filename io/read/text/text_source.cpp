@@ -88,9 +88,10 @@ class TextSource : public Source {
 TextSource::TextSource(Trace& trace, const ReadOptions& options, TraceInfo& info)
     : info_(info), lines_(trace.input.stream()), decoder_(options, trace.names, info) {
   const EventLine first = read_preamble();
+  info.has_contexts = first.context != Context::Unknown;
   if (tool_.empty()) tool_ = first.style == EventLine::Style::Perf ? "perf script" : "ftrace";
   info.format = is_html_ ? "systrace HTML" : "text of " + tool_;
-  decoder_.preview(lines_.preview());
+  decoder_.preview(lines_.preview(), lines_.line_end());
   if (overwritten_ && trace.input.can_reread()) find_late_starters(trace.input);
 }
 

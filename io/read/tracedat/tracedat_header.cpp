@@ -26,6 +26,8 @@ enum DatId : std::uint16_t {
   DatPageHeaders = 16,
   DatFtraceFormats = 17,
   DatEventFormats = 18,
+  DatKallsyms = 19,
+  DatPrintkFormats = 20,
   DatSavedNames = 21,
   DatLatencyText = 22,
 };
@@ -35,9 +37,7 @@ constexpr std::size_t dat_tag_size = 10;
 constexpr std::size_t most_extents = 8 * max_cpus;
 constexpr std::size_t most_sections = 4096;
 
-bool is_needed_metadata(std::uint16_t id) {
-  return (id >= DatPageHeaders && id <= DatEventFormats) || id == DatSavedNames;
-}
+bool is_metadata(std::uint16_t id) { return id >= DatPageHeaders && id <= DatSavedNames; }
 
 [[noreturn]] void refuse_latency_text() {
   throw Error("it holds a latency tracer's text and no events; record with 'trace-cmd record -e sched'");
@@ -61,7 +61,8 @@ std::string active_clock(std::string_view list) {
 
 }  // namespace
 
-TraceDatHeader::TraceDatHeader(const File& file, TraceInfo& info) : file_(file), info_(info) {
+TraceDatHeader::TraceDatHeader(const File& file, TraceInfo& info, std::string* kallsyms)
+    : file_(file), info_(info), kallsyms_(kallsyms) {
   InputBuffer input(file.stream());
   Cursor cursor(input, {}, "the header");
   const std::string version = read_tracing_start(cursor, info.formats);
@@ -90,8 +91,12 @@ void TraceDatHeader::read_version_6(Cursor& cursor) {
   read_page_headers(cursor, info_.formats);
   read_ftrace_formats(cursor, info_.formats);
   read_event_formats(cursor, info_.formats);
-  cursor.skip(cursor.u32());  // kallsyms
-  cursor.skip(cursor.u32());  // printk formats
+  if (kallsyms_) {
+    *kallsyms_ = cursor.take(cursor.u32());
+  } else {
+    cursor.skip(cursor.u32());
+  }
+  info_.formats.printk_formats = cursor.take(cursor.u32());
   saved_names_ = cursor.take(cursor.u64());
   set_cpu_count(cursor.u32());
   std::string tag(cursor.take(dat_tag_size));
@@ -140,8 +145,7 @@ void TraceDatHeader::read_version_7(InputBuffer& input, Cursor& cursor) {
   } catch (const CutShort&) {
     info_.cut = fmt::format("it ends at byte {}, before its last options", file_.size());
   }
-  const auto has_data = [](const DatBuffer& buffer) { return !buffer.cpus.empty(); };
-  if (!info_.cut.empty() && std::none_of(buffers.begin(), buffers.end(), has_data)) salvage_sections(input.position());
+  if (!info_.cut.empty()) salvage_sections(input.position());
   if (sections_read_.contains(DatEventFormats)) return;
   if (!info_.cut.empty()) throw CutShort("it ends before its event formats");
   throw Error("it has no event formats; record it again");
@@ -172,29 +176,39 @@ void TraceDatHeader::read_option_chain(std::uint64_t offset) {
 void TraceDatHeader::salvage_sections(std::uint64_t offset) {
   for (std::size_t count = 0; count < most_sections && file_.holds(offset, dat_section_header_size); ++count) {
     const Section section = section_at(offset);
-    const bool whole = file_.holds(section.offset, section.size);
-    if (section.id == DatBufferData) {
-      DatBuffer buffer{.page = {.size = info_.formats.page_size}, .compressed = section.compressed};
-      settle_pages(buffer);
-      const std::uint64_t end = whole ? section.offset + section.size : file_.size();
-      std::uint32_t cpu = 0;
-      for (CpuExtent extent : find_extents(file_, buffer, section.offset, end)) {
-        while (empty_cpus_.contains(cpu)) ++cpu;
-        extent.cpu = cpu++;
-        add_extent(buffer, extent);
-      }
-      if (!buffer.cpus.empty() && !std::exchange(table_lost, true)) info_.cut += ", so CPU numbers are inferred";
-      buffers.push_back(std::move(buffer));
-    }
-    if (!whole) return;
-    if (is_needed_metadata(section.id)) read_metadata(section);
+    if (section.id == DatBufferData && !tabled_sections_.contains(offset)) salvage_buffer(section);
+    if (!file_.holds(section.offset, section.size)) return;
+    if (is_metadata(section.id)) read_metadata(section);
     offset = section.offset + section.size;
   }
 }
 
+void TraceDatHeader::salvage_buffer(const Section& section) {
+  DatBuffer buffer{.page = {.size = info_.formats.page_size}, .compressed = section.compressed};
+  settle_pages(buffer);
+  const bool whole = file_.holds(section.offset, section.size);
+  const bool count_stated = info_.coverage.cpu_count > 0;
+  const auto is_empty = [this](std::uint32_t cpu) { return cpus_with_data_.contains(cpu) && !cpus_with_data_[cpu]; };
+  std::uint32_t cpu = 0;
+  for (CpuExtent extent :
+       find_extents(file_, buffer, section.offset, whole ? section.offset + section.size : file_.size())) {
+    while (is_empty(cpu)) ++cpu;
+    extent.cpu = cpu++;
+    add_extent(buffer, extent);
+  }
+  if (buffer.cpus.empty()) return;
+  // The CPUs that follow lie beyond the end. If their number is not known, the last one found stands in for them.
+  if (!count_stated) --cpu;
+  for (; !whole && cpu < info_.coverage.cpu_count; ++cpu) {
+    if (!is_empty(cpu)) add_extent(buffer, {cpu, file_.size(), 1});
+  }
+  if (!info_.cut.ends_with("inferred")) info_.cut += ", so CPU numbers are inferred";
+  buffers.push_back(std::move(buffer));
+}
+
 void TraceDatHeader::read_option(std::uint16_t id, std::string_view body) {
   Cursor option(body, info_.formats.order, "an option");
-  if (!version_6_ && is_needed_metadata(id) && body.size() == 8) {
+  if (!version_6_ && is_metadata(id) && body.size() == 8) {
     const Section section = section_at(option.u64());
     if (section.id != id) throw Error("an option points to the wrong section");
     return read_metadata(section);
@@ -211,10 +225,15 @@ void TraceDatHeader::read_option(std::uint16_t id, std::string_view body) {
       case DatCpuCount:
         if (body.size() == 4 && !version_6_) set_cpu_count(option.u32());
         return;
-      case DatCpuStatistics:
-        if (!text_after(text, "\nentries: 0\n").empty() && text_after(text, "read events: ").starts_with("0"))
-          empty_cpus_.insert(leading_number(text_after(text, "CPU: "), max_cpus));
+      case DatCpuStatistics: {
+        const std::uint32_t cpu = leading_number(text_after(text, "CPU: "), max_cpus);
+        if (version_6_ || cpu >= max_cpus) return;
+        set_cpu_count(cpu + 1);
+        const bool empty =
+            text_after(text, "\nentries: ").starts_with('0') && text_after(text, "read events: ").starts_with('0');
+        cpus_with_data_[cpu] |= !empty;
         return;
+      }
       case DatUname: {  // The system, the host, the release and the machine.
         const std::string_view release = text_after(text_after(text, " "), " ");
         info_.kernel = release.substr(0, release.find(' '));
@@ -237,6 +256,7 @@ void TraceDatHeader::read_option(std::uint16_t id, std::string_view body) {
 
 void TraceDatHeader::read_buffer_option(Cursor option) {
   const std::uint64_t section = option.u64();
+  tabled_sections_.insert(section);
   DatBuffer buffer{.name = option.c_string(), .clock = option.c_string(), .page = {.size = option.u32()}};
   buffer.compressed = file_.holds(section, dat_section_header_size) ? section_at(section).compressed : !!unpacker;
   for (std::uint32_t left = option.u32(); left > 0; --left)
@@ -245,13 +265,15 @@ void TraceDatHeader::read_buffer_option(Cursor option) {
 }
 
 void TraceDatHeader::read_metadata(const Section& section) {
-  if (!sections_read_.insert(section.id).second) return;
+  if (!sections_read_.insert(section.id).second || (section.id == DatKallsyms && !kallsyms_)) return;
   const std::string body = body_of(section);
   Cursor cursor(body, info_.formats.order, "a section");
   try {
     if (section.id == DatPageHeaders) read_page_headers(cursor, info_.formats);
     if (section.id == DatFtraceFormats) read_ftrace_formats(cursor, info_.formats);
     if (section.id == DatEventFormats) read_event_formats(cursor, info_.formats);
+    if (section.id == DatKallsyms) *kallsyms_ = cursor.take(cursor.u32());
+    if (section.id == DatPrintkFormats) info_.formats.printk_formats = cursor.take(cursor.u32());
     if (section.id == DatSavedNames) saved_names_ = cursor.take(cursor.u64());
   } catch (const CutShort&) {
     throw Error(fmt::format("the section at byte {} is damaged", section.offset));

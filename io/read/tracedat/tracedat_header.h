@@ -27,8 +27,8 @@ struct DatBuffer {
 
 class TraceDatHeader {
  public:
-  // Fills in `info`. Throws CutShort or Error if the file cannot be used.
-  TraceDatHeader(const File& file, TraceInfo& info);
+  // Fills in `info`, and `kallsyms` unless it is null. Throws CutShort or Error if the file cannot be used.
+  TraceDatHeader(const File& file, TraceInfo& info, std::string* kallsyms);
 
   // The name that the kernel last knew for a thread, or nothing.
   std::string_view saved_name(Tid tid) const;
@@ -36,7 +36,6 @@ class TraceDatHeader {
   std::vector<DatBuffer> buffers;
   std::unique_ptr<Unpacker> unpacker;  // Null if nothing is compressed.
   TimeCorrection time;
-  bool table_lost = false;  // Then the buffer's CPUs were inferred, and may be too few.
 
  private:
   struct Section {
@@ -51,6 +50,7 @@ class TraceDatHeader {
   void read_version_7(InputBuffer& input, Cursor& cursor);
   void read_option_chain(std::uint64_t offset);
   void salvage_sections(std::uint64_t offset);
+  void salvage_buffer(const Section& section);
   void read_option(std::uint16_t id, std::string_view body);
   void read_buffer_option(Cursor option);
   void read_metadata(const Section& section);
@@ -62,13 +62,15 @@ class TraceDatHeader {
 
   const File& file_;
   TraceInfo& info_;
+  std::string* kallsyms_;
   bool version_6_ = false;
   std::optional<std::string> clock_;
   std::string saved_names_;
   std::map<Tid, std::string_view> names_by_tid_;
   std::vector<std::pair<std::uint64_t, std::string>> version_6_instances_;
   std::set<std::uint16_t> sections_read_;
-  std::set<std::uint32_t> empty_cpus_;
+  std::set<std::uint64_t> tabled_sections_;       // The offsets of those whose table of CPUs was read.
+  std::map<std::uint32_t, bool> cpus_with_data_;  // As far as their statistics say.
   std::size_t extent_count_ = 0;
 };
 

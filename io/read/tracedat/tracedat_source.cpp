@@ -63,30 +63,21 @@ class TraceDatSource : public Source {
   bool several_buffers_ = false;
   tsl::robin_map<std::uint32_t, const DatBuffer*> owners_;  // By CPU and format id.
   bool started_ = false;
-  std::vector<CpuId> unfinished_;
+  std::set<CpuId> unfinished_;  // CPUs whose gap lasts to the end.
   std::string damage_;
 };
 
 TraceDatSource::TraceDatSource(Trace& trace, const ReadOptions& options, TraceInfo& info)
-    : trace_(trace), options_(options), info_(info), file_(trace.input.file()), header_(file_, info) {
+    : trace_(trace), options_(options), info_(info), file_(trace.input.file()), header_(file_, info, nullptr) {
   info.bytes_total = file_.size();
   open_lanes();
   check_clock();
-  Coverage& coverage = info.coverage;
-  const auto lack = [&coverage](std::size_t cpu) {
-    coverage.cpus.resize(coverage.cpu_count, true);
-    coverage.cpus[cpu] = false;
-    coverage.some_cpus = true;
-  };
   for (Lane& lane : lanes_) {
     if (advance(lane)) {
       waiting_.push_back(&lane);
     } else if (lane.losses_count && (lane.records.cut() || lane.records.lost)) {
-      lack(lane.cpu);
+      unfinished_.insert(lane.cpu);
     }
-  }
-  if (header_.table_lost && !lanes_.empty()) {
-    for (std::size_t cpu = lanes_.back().cpu + 1; cpu < coverage.cpu_count; ++cpu) lack(cpu);
   }
   std::make_heap(waiting_.begin(), waiting_.end(), ahead);
 }
@@ -163,12 +154,13 @@ bool TraceDatSource::read(EventWriter& out) {
   return !waiting_.empty();
 }
 
-// A buffer that wrapped around has lost its beginning, so its gap is open from the start.
+// A buffer that wrapped around has lost its beginning, and one behind a cut has lost all, so their gaps open at once.
 void TraceDatSource::start(EventWriter& out) {
-  if (waiting_.empty() || waiting_.front()->time > EventWriter::latest_time) return;
+  if (waiting_.empty() || waiting_.front()->time > EventWriter::latest_time) return unfinished_.clear();
+  const auto first = static_cast<Nanos>(waiting_.front()->time);
+  for (const CpuId cpu : unfinished_) out.add(EventKind::GapBegin, cpu, first);
   for (const Lane* lane : waiting_) {
-    if (lane->records.lost && lane->losses_count)
-      out.add(EventKind::GapBegin, lane->cpu, static_cast<Nanos>(waiting_.front()->time));
+    if (lane->records.lost && lane->losses_count) out.add(EventKind::GapBegin, lane->cpu, first);
   }
 }
 
@@ -257,11 +249,11 @@ void TraceDatSource::decode(Lane& lane, EventWriter& out) {
 void TraceDatSource::end_lane(const Lane& lane, EventWriter& out) {
   if (!lane.losses_count || !(lane.records.cut() || lane.records.lost) || !known(out.latest())) return;
   out.add_side_record(EventKind::GapBegin, std::min<std::uint64_t>(lane.time, out.latest())).cpu = lane.cpu;
-  unfinished_.push_back(lane.cpu);
+  unfinished_.insert(lane.cpu);
 }
 
 void TraceDatSource::finish(EventWriter& out) {
-  for (const CpuId cpu : unfinished_) out.add(EventKind::Lost, cpu, out.latest());
+  for (const CpuId cpu : unfinished_) out.add_side_record(EventKind::Lost, out.latest()).cpu = cpu;
   info_.bytes_read = file_.size();
   const auto cut = std::find_if(lanes_.begin(), lanes_.end(), [](const Lane& lane) { return lane.records.cut(); });
   if (info_.cut.empty() && cut != lanes_.end()) {

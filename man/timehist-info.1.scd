@@ -1,0 +1,70 @@
+timehist-info(1)
+
+# NAME
+
+timehist-info - what a recording holds, and which questions it cannot answer
+
+# SYNOPSIS
+
+*timehist info* [*-i* _FILE_] [*--format* _FORMAT_] [_OPTIONS_]
+
+# DESCRIPTION
+
+Reads a whole recording and prints four sections. Run it first on a file that
+someone else made, or when a view has fewer figures than you expected.
+
+The recording
+	Its format, kernel, machine, clock, CPUs, first and last time, and how many
+	events and threads it has. A dash means that the file does not say.
+
+Events
+	How many there are of each kind. A count of 0 means that the event was
+	enabled and never happened, which only perf.data can tell.
+
+CPUs
+	For each, its switches, the gaps in which events were lost, how many were
+	lost, and its broken chains. A broken chain is a switch away from a task that
+	was not seen to come in, with no loss reported. A dash means that the CPU was
+	not recorded, or that its losses were not counted.
+
+What it cannot tell
+	Each question that this recording leaves open, and what it lacks.
+
+A trace.dat or a text trace needs no sched_switch events for this command.
+A perf.data does.
+
+# OPTIONS
+
+*-i*, *--input*, *--formats-from*, *-f*, *--force*, *-j*, *--jobs*, *--color*,
+*--no-pager*, *-v*, *--verbose*, *-h*, *--help* and *--version* are as in
+*timehist*(1). There are no filters.
+
+*--format* *text*|*csv*|*json*
+	JSON is one object with the arrays _recording_, _events_, _cpus_ and
+	_unanswered_. CSV is one table with the columns _section_, _name_ and _value_.
+	Its sections are _recording_, _events_, _switches_, _gaps_, _lost_events_,
+	_broken_chains_ and _unanswered_; in the four about CPUs, the name is the
+	CPU's number. Times are in nanoseconds.
+
+# EXIT STATUS
+
+0, also for a recording that is cut short. 1 if it cannot be read, or is corrupt
+in mid-file; then the sections describe what could be read. 2 for a usage error.
+
+# EXAMPLES
+
+See what perf.data holds:
+
+```
+timehist info
+```
+
+List its events for a script:
+
+```
+timehist info --format csv | grep '^events,'
+```
+
+# SEE ALSO
+
+*timehist*(1), *timehist-record*(1)
