@@ -22,7 +22,7 @@ add_executable(timehist-tests ${test_sources})
 target_compile_options(timehist-tests PRIVATE -O0) # test cases take far longer to optimise than to run
 target_compile_definitions(timehist-tests PRIVATE TIMEHIST_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 target_link_libraries(timehist-tests PRIVATE timehist_cmd timehist_test_support)
-add_dependencies(timehist-tests timehist)
+add_dependencies(timehist-tests timehist completion-bash completion-zsh completion-fish)
 if(Catch2_VERSION_MAJOR GREATER_EQUAL 3)
   target_link_libraries(timehist-tests PRIVATE Catch2::Catch2WithMain)
 else()
