@@ -151,10 +151,14 @@ class RecordCommand : public Command {
   }
 
   int report() const {
-    if (!quiet_) say(fmt::format("wrote {}{}: {}", watches() ? "the window to " : "", path_, progress_.text()));
+    if (!quiet_) {
+      say(fmt::format("{} {} {} {}", watches() ? "watched" : "recorded", progress_.text(), watches() ? "kept in" : "in",
+                      path_));
+    }
     if (progress_.counts.lost > 0) {
-      say(fmt::format("{} did not fit in the kernel's buffers, so some figures are unknown; -m makes those larger",
-                      counted(progress_.counts.lost, "event")));
+      say(fmt::format("{} did not fit in the kernel's buffers, so {}; -m makes the buffers larger",
+                      counted(progress_.counts.lost, "event"),
+                      watches() ? "a delay may have gone unseen" : "some figures are unknown"));
     }
     if (caught_) return report_caught_delay(path_, *caught_);
     if (watches()) say(fmt::format("no selected thread was delayed by {}", duration_text(criteria_.min_delay)));

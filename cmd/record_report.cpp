@@ -34,7 +34,7 @@ class WorstDelays : public Sink {
   void on(const Wait& wait) {
     if (wait.delay() <= selected.delay() || is_recorder(wait.task, session_.names())) return;
     if (wait.delay() > any.delay()) any = wait;
-    if (session_.filter().shows(wait)) selected = wait;
+    if (session_.filter().shows(wait) && !has_recorder_name(wait.task, session_.names())) selected = wait;
   }
 
   Wait any;
@@ -64,8 +64,8 @@ void suggest_why(const std::string& path, const Wait& wait) {
 }  // namespace
 
 std::string Progress::text() const {
-  return fmt::format("{}, {}, {}, {} lost", duration_text(elapsed), counted(counts.samples, "event"), size_text(bytes),
-                     counts.lost == 0 ? "none" : std::to_string(counts.lost));
+  return fmt::format("{}, {}, {} lost, {}", duration_text(elapsed), counted(counts.samples, "event"),
+                     counts.lost == 0 ? "none" : std::to_string(counts.lost), size_text(bytes));
 }
 
 StatusLine::StatusLine(std::string verb, bool wanted)

@@ -11,7 +11,7 @@ struct Progress {
   PerfEvents::Counts counts;
   std::uint64_t bytes = 0;
 
-  std::string text() const;  // 1.20 s, 3120 events, 41.5 KiB, none lost
+  std::string text() const;  // 1.20 s, 3120 events, none lost, 41.5 KiB
 };
 
 // Draws only on a terminal, and never waits for it.

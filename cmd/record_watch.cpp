@@ -23,11 +23,15 @@ constexpr Tid foster_parent = std::numeric_limits<Tid>::max();
 
 }  // namespace
 
+bool has_recorder_name(const TaskRef& task, const NameTable& names) {
+  std::array<char, NameTable::comm_size> name{};
+  return prctl(PR_GET_NAME, name.data()) == 0 && names[task.name] == name.data();
+}
+
+// Inside a pid namespace, the number alone is someone else's.
 bool is_recorder(const TaskRef& task, const NameTable& names) {
   static const Tid own_tid = getpid();
-  if (task.tid != own_tid) return false;
-  std::array<char, NameTable::comm_size> name{};  // Inside a pid namespace, the number alone is someone else's.
-  return prctl(PR_GET_NAME, name.data()) == 0 && names[task.name] == name.data();
+  return task.tid == own_tid && has_recorder_name(task, names);
 }
 
 // One decoder and scheduler, from some round on.

@@ -53,7 +53,8 @@ class DelayWatch {
   Nanos judged_ = 0;
 };
 
-// The recorder's own delays are of no interest.
+// The recorder's own delays are of no interest. A command, too, bears its name until the exec.
+bool has_recorder_name(const TaskRef& task, const NameTable& names);
 bool is_recorder(const TaskRef& task, const NameTable& names);
 
 }  // namespace timehist

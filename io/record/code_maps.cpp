@@ -71,17 +71,33 @@ CodeMaps code_maps_of(Tid pid) {
   return maps;
 }
 
-std::string kernel_map_record() {
+std::string kernel_map_records() {
+  std::string records;
+  const auto add = [&records](const std::string& name, std::uint64_t begin, std::uint64_t size, std::uint64_t offset) {
+    if (begin == 0) return;  // Addresses are hidden from us.
+    records += live::start_up_record(PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL,
+                                     live::packed(no_tid, idle_tid, begin, size, offset, live::padded(name)));
+  };
+  const auto hex = [](const std::string& text) -> std::uint64_t { return std::strtoull(text.c_str(), nullptr, 16); };
+
   std::ifstream symbols("/proc/kallsyms");
-  for (std::string line; std::getline(symbols, line);) {
-    if (!line.ends_with(" _text")) continue;
-    const std::uint64_t text = std::strtoull(line.c_str(), nullptr, 16);
-    if (text == 0) break;  // Addresses are hidden from us.
-    const std::string name = live::padded(std::string(kernel_image_name) + "_text");
-    return live::start_up_record(PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL,
-                                 live::packed(no_tid, idle_tid, text, ~text, text, name));
+  std::uint64_t begin = 0;
+  std::uint64_t end = ~std::uint64_t{0};
+  for (std::string line; end == ~std::uint64_t{0} && std::getline(symbols, line);) {
+    if (line.ends_with(" _text")) begin = hex(line);
+    if (line.ends_with(" _etext")) end = hex(line);
   }
-  return "";
+  add(std::string(kernel_image_name) + "_text", begin, end - begin, begin);
+
+  std::ifstream modules("/proc/modules");
+  for (std::string line; std::getline(modules, line);) {
+    std::istringstream fields(line);  // Name, size, users, dependents, state and address.
+    std::string name;
+    std::uint64_t size = 0;
+    std::string word;
+    if (fields >> name >> size >> word >> word >> word >> word) add('[' + name + ']', hex(word), size, 0);
+  }
+  return records;
 }
 
 std::string kernel_build_id() {

@@ -15,8 +15,8 @@ using CodeMaps = std::map<std::uint64_t, std::string>;
 
 CodeMaps code_maps_of(Tid pid);
 
-// The MMAP record that gives the address of _text.
-std::string kernel_map_record();
+// MMAP records for the kernel's text and each module.
+std::string kernel_map_records();
 
 // The body of the build id feature, for the running kernel.
 std::string kernel_build_id();
