@@ -1,0 +1,99 @@
+timehist-record(1)
+
+# NAME
+
+timehist-record - record the scheduler, or wait for a long delay and catch it
+
+# SYNOPSIS
+
+*timehist record* [_OPTIONS_] [*--* _COMMAND_...]
+
+*timehist record* *--until-delay* _DURATION_ [_FILTERS_] [_OPTIONS_] [*--* _COMMAND_...]
+
+# DESCRIPTION
+
+Records the whole system's scheduler events until _COMMAND_ ends, the time is up
+or Ctrl-C is pressed, and then says on standard error what the worst delay was
+and how to ask why. It needs root, or CAP_PERFMON and a readable tracefs. Times
+are on CLOCK_MONOTONIC.
+
+The file is a perf.data that only its owner can read. Under sudo, it belongs to
+the calling user, and _COMMAND_ runs as that user. If the recorder is killed or
+the disk fills, *timehist* still reads all that was written.
+
+When *-d* or *--until-delay* ends the recording, _COMMAND_ is sent SIGTERM. A
+signal that is sent to the recorder is passed on. The recorder then waits for
+_COMMAND_, until a second signal comes.
+
+# OPTIONS
+
+*-o*, *--output* _FILE_
+	Where to write (default: perf.data). An existing file becomes _FILE_.old.
+	A symbolic link, a directory or a device is refused.
+
+*-d*, *--duration* _DURATION_
+	Stop after this long, as in *10s* or *2h*.
+
+*--irq*
+	Record hard and soft interrupts too.
+
+*-g*, *--call-graph*
+	Record the call chain of each switch and of each *-e* event. User code needs
+	frame pointers for more than its innermost frame.
+
+*-e*, *--event* _PATTERN_[,_PATTERN_...]
+	Record these tracepoints too. A pattern is _system_:_name_ or _name_, with the
+	shell's wildcards.
+
+*-m*, *--buffer* _SIZE_
+	The kernel's buffer for each CPU, as in *512K* or *64M*, rounded up to a power of
+	two. The default is 16M; above 16 CPUs they share 256M, with at least 2M each.
+	If that much cannot be locked in memory, the buffers are smaller.
+
+*--no-compress*
+	Do not compress the events, for a *perf* that was built without zstd.
+
+*--as-root*
+	Under sudo, run _COMMAND_ as root.
+
+*-q*, *--quiet*
+	Show no status line, and do not look for the worst delay. Losses, errors and a
+	caught delay are still reported.
+
+# FLIGHT RECORDER
+
+*--until-delay* _DURATION_
+	Keep only a window of the newest events, in memory. When a selected thread has
+	waited this long for a CPU, record until 100 ms after it gets one, or for 1 s
+	more if it does not; then write the window and print *timehist why* for that
+	delay. If the recording ends otherwise, the window is written too.
+
+*--keep* _DURATION_
+	How much to keep from before the delay begins (default: 5s).
+
+*--keep-size* _SIZE_
+	The most memory for the compressed window (default: 64M). On a busy machine this
+	can make the window shorter than *--keep*.
+
+The filters *-p*, *--children*, *-t*, *-c*, *-C* and *--prio* of *timehist*(1) choose
+whose delays count. Without them, any thread's do. The window always holds the whole system.
+
+# EXIT STATUS
+
+That of _COMMAND_, or 128 plus the number of the signal that ended it; 0 if there
+is none, or if the recorder's own SIGTERM ended it. 127 if _COMMAND_ is not found,
+126 if it cannot be run, 1 if the recording failed and 2 for wrong usage. A
+failure in mid-recording does not end _COMMAND_.
+
+# EXAMPLES
+
+```
+sudo timehist record -- ./myapp
+sudo timehist record -d 10s --irq -g
+sudo timehist record -e 'block:block_rq_*' -o disk.data -- ./myapp
+sudo timehist record --until-delay 10ms -p myapp
+```
+
+# SEE ALSO
+
+*timehist*(1), *timehist-why*(1), *perf_event_open*(2)
