@@ -65,7 +65,7 @@ class TimelineCommand : public Command {
                       const std::function<std::size_t(const StripPlan&)>& columns_for) const {
     Tape tape(session.filter());
     const Outcome& outcome = session.run({{&survey, &tape}}).outcome;
-    require_lanes(survey, outcome);
+    require_lanes(session.filter(), outcome);
     const auto first = survey.ranking().begin();
     StripPlan plan{survey.window(), 0, survey.cpus(), {first, first + std::min(top_, survey.ranking().size())}};
     plan.columns = columns_for(plan);
@@ -112,7 +112,7 @@ class TimelineCommand : public Command {
 
   static void make_perfetto(Session& session, OutputFile& file) {
     PerfettoWriter writer(session.filter(), session.names(), file);
-    require_window(session.run({{&writer}}).outcome);
+    require_lanes(session.filter(), session.run({{&writer}}).outcome);
   }
 
   InputOptions input_;

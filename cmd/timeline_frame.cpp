@@ -27,18 +27,17 @@ std::vector<std::string> timeline_warnings(Session& session) {
   return lines;
 }
 
-void require_window(const Outcome& outcome) {
-  if (outcome.window.length() > 0) return;
+void require_lanes(const Filter& filter, const Outcome& outcome) {
   if (outcome.span.length() == 0)
     throw Error("the trace covers no time, so there is nothing to draw; record for longer");
-  throw Error(fmt::format("--time leaves nothing to draw; give a stretch of the trace, which starts at {}",
-                          time_text(outcome.span.begin)));
-}
-
-void require_lanes(const Survey& survey, const Outcome& outcome) {
-  require_window(outcome);
-  if (survey.cpus().empty())
-    throw Error("-C leaves nothing to draw; 'timehist info' lists the CPUs that were recorded");
+  if (outcome.window.length() == 0) {
+    throw Error(fmt::format("--time leaves nothing to draw; give a stretch of the trace, which starts at {}",
+                            time_text(outcome.span.begin)));
+  }
+  for (CpuId cpu = 0; cpu < outcome.coverage.cpu_count; ++cpu) {
+    if (filter.selects(cpu) && outcome.coverage.has(cpu)) return;
+  }
+  throw Error("-C leaves nothing to draw; 'timehist info' lists the CPUs that were recorded");
 }
 
 }  // namespace timehist

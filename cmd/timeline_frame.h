@@ -16,8 +16,7 @@ std::string timeline_subtitle(const Survey& survey);
 // What stderr will say, for a file that is read far from it.
 std::vector<std::string> timeline_warnings(Session& session);
 
-// These throw Error if --time or -C leaves nothing to draw.
-void require_window(const Outcome& outcome);
-void require_lanes(const Survey& survey, const Outcome& outcome);
+// Throws Error if --time or -C leaves nothing to draw.
+void require_lanes(const Filter& filter, const Outcome& outcome);
 
 }  // namespace timehist

@@ -61,7 +61,7 @@ void make_page(Session& session, const PageOptions& options, OutputFile& file) {
   first.opened = [&options](const TraceInfo& info) { check_event_patterns(options.events, "--events", info); };
   const PassResult& result = session.run(first);
   check_event_patterns(options.events, "--events", result);
-  require_lanes(survey, result.outcome);
+  require_lanes(filter, result.outcome);
   investigation.explain();
 
   const std::span stories(investigation.stories().data(), std::min(investigation.stories().size(), most_page_stories));

@@ -1,9 +1,11 @@
 // Opens files in the system's Chromium, and notes whatever a self-contained page must not do.
+import { execSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
-/** @param {string} executablePath */
-export function launch(executablePath) {
+/** The environment's CHROMIUM names the browser, if it is not `chromium` on the PATH. */
+export function launch() {
+  const executablePath = process.env.CHROMIUM ?? execSync("command -v chromium", { encoding: "utf8" }).trim();
   return chromium.launch({
     executablePath,
     args: ["--disable-gpu", "--disable-quic"],

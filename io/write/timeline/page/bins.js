@@ -16,7 +16,7 @@ export class Bins {
     this.vivid = vivid;
     this.width = width;
     this.scale = width / (to - from);
-    const shares = () => new Float32Array(width);
+    const shares = () => new Float64Array(width);
     this.running = shares();
     this.runningPale = shares();
     this.waiting = shares();
@@ -26,7 +26,7 @@ export class Bins {
     this.notable = shares();
     /** Who ran most, vivid threads in the first half and pale ones in the second, by a running majority vote. */
     this.owner = new Uint32Array(2 * width);
-    this.lead = new Float32Array(2 * width);
+    this.lead = new Float64Array(2 * width);
     /** The slices that are wide enough to tell apart. @type {number[]} */
     this.wide = [];
     /** The runs of pixels that only the summary covers. @type {number[][]} */
@@ -54,7 +54,7 @@ export class Bins {
   }
 
   /**
-   * @param {Float32Array} shares
+   * @param {Float64Array} shares
    * @param {number} begin
    * @param {number} end
    * @param {number} voter A thread, or 0.
