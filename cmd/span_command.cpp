@@ -1,16 +1,109 @@
 #include "cmd/command.h"
+#include "cmd/distribution_report.h"
+#include "cmd/event_patterns.h"
+#include "io/read/tracepoint/span_fields.h"
+#include "io/write/table_printer.h"
+#include "io/write/units.h"
 
 namespace timehist {
 namespace {
 
 class SpanCommand : public Command {
  public:
-  void add_options(Options& /*options*/) override {}
-  int run() override { throw Error("'span' is not written yet"); }
+  void add_options(Options& options) override {
+    using Item = const std::string&;
+    options.list("start", "EVENT", "the tracepoint that starts a span", [this](Item item) { start_.events.add(item); });
+    options.list("end", "EVENT", "the tracepoint that ends it", [this](Item item) { end_.events.add(item); });
+    options.list("key", "LIST", "the fields that pair them, as FIELD or START=END (default: the thread)",
+                 [this](Item item) {
+                   start_.key.push_back(item.substr(0, item.find('=')));
+                   end_.key.push_back(item.substr(item.find('=') + 1));
+                 });
+    options.text("by", "FIELD", "a row for each value of this field", by_);
+    report_.add_to(options);
+    common_.add_to(options);
+  }
+
+  int run() override {
+    settle_usage();
+    Session session(common_.input, common_.criteria);
+    SpanFields fields({{start_, end_}, by_}, session.names());
+    Spans spans(fields, session.filter());
+    const auto check_events = [this](const auto& trace) {
+      check_event_patterns(start_.events, "--start", trace);
+      check_event_patterns(end_.events, "--end", trace);
+    };
+    // A span that overlaps --time may end at any time after it.
+    Pass pass{.sinks = {&spans}, .read = {.marks = start_.events}, .until = end_of_time, .needs_switches = false};
+    for (const std::string& pattern : end_.events.items()) pass.read.marks.add(pattern);
+    pass.opened = [&](const TraceInfo& info) {
+      check_events(info);
+      fields.open(info);
+    };
+    check_events(session.run(pass));
+    return report_.deliver(describe(spans, fields), session, common_.output,
+                           [&spans](Output& out) { print_leftovers(spans, out); });
+  }
+
+ private:
+  void settle_usage() {
+    if (start_.events.empty() || end_.events.empty())
+      throw UsageError("span needs --start and --end; 'timehist info' lists a trace's events");
+    if (common_.criteria.by_length())
+      throw UsageError("--min-delay, --min-wait and --min-run are about a thread's slices, and a span has none");
+    if (start_.key.empty()) start_.key = end_.key = {std::string(SpanFields::thread_field)};
+  }
+
+  // Data also has the groups that hold only unmatched events, since it has no other place for their counts.
+  Distributions describe(const Spans& spans, const SpanFields& fields) {
+    for (std::size_t i = 0; i < spans.groups().size(); ++i) {
+      const SpanGroup& group = spans.groups()[i];
+      const bool has_counts = group.unmatched_starts + group.unmatched_ends + group.voided > 0;
+      if (!group.spans.empty() || (has_counts && common_.output.format != Format::Text)) shown_.push_back(i);
+    }
+    const auto group = [this, &spans](std::size_t row) -> const SpanGroup& { return spans.groups()[shown_[row]]; };
+    const auto value = [this, &fields](std::size_t row) { return fields.value_of(shown_[row]); };
+
+    Distributions groups{.keys = {"spans", shown_.size()}, .noun = "span", .unfinished_key = "still_open_ns"};
+    groups.of = [group](std::size_t row) -> const Distribution& { return group(row).spans; };
+    groups.label = [this, value](std::size_t row) {
+      return by_.empty() ? "all spans" : fmt::format("{}={}", by_, cell_text(value(row), Unit::Text));
+    };
+    if (!by_.empty()) groups.keys.add("value", by_, Unit::Text, value);
+    const auto add_count = [&](const char* key, std::int64_t SpanGroup::*count) {
+      groups.keys.add(key, "", Unit::Count, [group, count](std::size_t row) { return group(row).*count; });
+    };
+    add_count("unmatched_starts", &SpanGroup::unmatched_starts);
+    add_count("unmatched_ends", &SpanGroup::unmatched_ends);
+    add_count("voided", &SpanGroup::voided);
+    return groups;
+  }
+
+  static void print_leftovers(const Spans& spans, Output& out) {
+    SpanGroup all;
+    for (std::size_t i = 0; i < spans.groups().size(); ++i) {
+      all.unmatched_starts += spans.groups()[i].unmatched_starts;
+      all.unmatched_ends += spans.groups()[i].unmatched_ends;
+      all.voided += spans.groups()[i].voided;
+    }
+    out.print("\nUnmatched: {} and {}.{}\n", counted(all.unmatched_starts, "start"), counted(all.unmatched_ends, "end"),
+              all.voided > 0 ? fmt::format(" Voided by lost events: {}.", counted(all.voided, "span")) : "");
+  }
+
+  CommonOptions common_;
+  DistributionReport report_;
+  SpanDefinition::Side start_;
+  SpanDefinition::Side end_;
+  std::string by_;
+  std::vector<std::size_t> shown_;  // The group of each row.
 };
 
 }  // namespace
 
-const CommandInfo span_command{"span", "not written yet", "", "", make_command<SpanCommand>};
+const CommandInfo span_command{"span", "the time from one tracepoint to another, with percentiles",
+                               "--start EVENT --end EVENT",
+                               "  timehist span --start sched_waking --end sched_switch --key pid=next_pid --by comm\n"
+                               "  timehist span --start sched_switch --end sched_switch --key common_cpu --histogram\n",
+                               make_command<SpanCommand>};
 
 }  // namespace timehist

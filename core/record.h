@@ -150,6 +150,7 @@ struct Mark {
   CpuId cpu = 0;
   Prio prio = no_prio;
   Context context = Context::Unknown;
+  bool in_gap = false;  // Some CPU is losing events now.
 };
 
 using Record = std::variant<Slice, Wait, Wakeup, Migration, Gap, Interrupt, QueueChange, Mark>;

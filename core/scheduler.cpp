@@ -314,7 +314,8 @@ void Scheduler::on_interrupt(Cpu& cpu, const Event& event) {
 void Scheduler::on_mark(const Cpu& cpu, const Event& event, Payload payload) {
   const Task* task = event.current == idle_tid ? cpu.idle : tasks_.latest(event.current);
   const TaskRef ref = task ? task->ref : TaskRef{TaskId::None, event.current, event.current_pid, event.current_name};
-  emit(Mark{now_, ref, out_->payloads.add(payload), event.cpu, task ? task->prio : no_prio, event.context});
+  emit(Mark{now_, ref, out_->payloads.add(payload), event.cpu, task ? task->prio : no_prio, event.context,
+            open_gaps_ > 0});
 }
 
 void Scheduler::on_lost(Cpu& cpu, const Event& event) {

@@ -1,9 +1,6 @@
 // One pass over a trace in one format. A Source turns bytes into events and says what it learns about the recording.
 #pragma once
 
-#include <fnmatch.h>
-
-#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +13,7 @@
 #include "core/stack_table.h"
 #include "io/read/input.h"
 #include "io/read/tracepoint/event_formats.h"
+#include "io/read/tracepoint/event_names.h"
 #include "io/symbols/address_spaces.h"
 
 namespace timehist {
@@ -39,13 +37,6 @@ struct ReadOptions {
   std::size_t stack_depth = ~std::size_t{0};  // The innermost frames that are worth keeping.
 };
 
-// Unlike a thread's name, that of an event or a function is never cut short.
-inline bool matches_whole(const NameList& patterns, const std::string& name) {
-  return std::any_of(patterns.items().begin(), patterns.items().end(), [&name](const std::string& pattern) {
-    return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
-  });
-}
-
 // A kind of event that the recording has, or was set up to have.
 struct EventType {
   std::string system;  // Empty if the trace does not say.
@@ -54,9 +45,7 @@ struct EventType {
   std::uint64_t count = 0;
 
   std::string full_name() const { return system.empty() ? name : system + ":" + name; }
-  bool matches(const NameList& patterns) const {
-    return matches_whole(patterns, full_name()) || matches_whole(patterns, name);
-  }
+  bool matches(const NameList& patterns) const { return matches_event(patterns, system, name); }
 };
 
 // While a pass runs, other threads may look only at `formats`, and at the names and formats of types they were told of.

@@ -51,6 +51,7 @@ struct RecordedKernel {
   static constexpr std::string_view path = "[kernel.kallsyms]";
 
   std::string release;
+  std::string kallsyms;                      // If the recording holds them.
   Mapping text;                              // It has no file if the recording does not say.
   std::map<std::uint64_t, Mapping> modules;  // By start.
 };

@@ -63,9 +63,9 @@ KernelSymbols::KernelSymbols(RecordedKernel kernel, std::string build_id, const 
 }
 
 // A line reads "ffffffffc0201050 t name", and for a module goes on with a tab and "[module]".
-std::unique_ptr<KernelSymbols::Listing> KernelSymbols::read_kallsyms(const std::string& path) {
+std::unique_ptr<KernelSymbols::Listing> KernelSymbols::parse_kallsyms(std::string text) {
   auto listing = std::make_unique<Listing>();
-  listing->text = whole_file(path);
+  listing->text = std::move(text);
   std::vector<Symbol> core;
   core.reserve(listing->text.size() / 32);
   std::map<std::string_view, std::vector<Symbol>> modules;
@@ -101,7 +101,7 @@ std::unique_ptr<KernelSymbols::Listing> KernelSymbols::read_vmlinux(const std::s
 void KernelSymbols::use_given(const SymbolSources& sources) {
   const bool image = sources.kallsyms.empty();
   const std::string& path = image ? sources.vmlinux : sources.kallsyms;
-  std::unique_ptr<Listing> listing = image ? read_vmlinux(path) : read_kallsyms(path);
+  std::unique_ptr<Listing> listing = image ? read_vmlinux(path) : parse_kallsyms(whole_file(path));
   const bool other_build = listing->image && !build_id_.empty() && !same_build(build_id_, listing->image->build_id());
   if (!other_build && align(*listing)) {
     listing_ = std::move(listing);
@@ -112,11 +112,16 @@ void KernelSymbols::use_given(const SymbolSources& sources) {
 }
 
 void KernelSymbols::search() {
+  if (!kernel_.kallsyms.empty()) {
+    listing_ = parse_kallsyms(std::move(kernel_.kallsyms));
+    return;
+  }
   if (kernel_.text.offset == 0) {
     advice_ = "kernel frames are addresses, because the recording does not say where the kernel was loaded";
     return;
   }
-  if (std::unique_ptr<Listing> cached = read_kallsyms(cached_path(build_id_, "kallsyms")); align(*cached)) {
+  if (std::unique_ptr<Listing> cached = parse_kallsyms(whole_file(cached_path(build_id_, "kallsyms")));
+      align(*cached)) {
     listing_ = std::move(cached);
     if (listing_->shift == 0) return;  // Otherwise it is of another boot, and its modules are of no use.
   }
@@ -125,7 +130,7 @@ void KernelSymbols::search() {
   const bool by_id = same_build(build_id_, build_id_in_notes(whole_file("/sys/kernel/notes")));
   if (!by_id && (!build_id_.empty() || kernel_.release != running.release)) return;
   // A release names no one build, so without a build id the kernel must also be at the same address.
-  std::unique_ptr<Listing> live = read_kallsyms("/proc/kallsyms");
+  std::unique_ptr<Listing> live = parse_kallsyms(whole_file("/proc/kallsyms"));
   if (align(*live) && (by_id || live->shift == 0)) listing_ = std::move(live);
 }
 
@@ -155,6 +160,9 @@ Symbol KernelSymbols::function_at(std::uint64_t address) const {
     return function_in_module(module->second, address);
   }
   const Symbol* symbol = listing_->core.find(address + listing_->shift);
+  if (!symbol && !kernel_.text.file) {  // The recording has no map, so the listing is all that there is to go by.
+    for (const auto& [name, symbols] : listing_->modules) symbol = symbol ? symbol : symbols.find(address);
+  }
   return symbol ? Symbol{symbol->address - listing_->shift, symbol->size, symbol->name} : Symbol{};
 }
 

@@ -1,5 +1,5 @@
-// The names of the recorded kernel's functions: from the user's file, perf's build-id cache or the running kernel,
-// whichever is that kernel's. It may have been loaded at another address.
+// The names of the recorded kernel's functions: from the user's file, the recording, perf's build-id cache or the
+// running kernel, whichever is that kernel's. It may have been loaded at another address.
 #pragma once
 
 #include "io/symbols/address_spaces.h"
@@ -27,7 +27,7 @@ class KernelSymbols {
     std::uint64_t shift = 0;  // From a recorded address to the listing's.
   };
 
-  static std::unique_ptr<Listing> read_kallsyms(const std::string& path);
+  static std::unique_ptr<Listing> parse_kallsyms(std::string text);
   static std::unique_ptr<Listing> read_vmlinux(const std::string& path);
   void use_given(const SymbolSources& sources);
   void search();

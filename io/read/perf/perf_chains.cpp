@@ -26,32 +26,42 @@ PerfChains::PerfChains(const PerfHeader& header, Trace& trace, const ReadOptions
 }
 
 StackId PerfChains::intern(std::string_view chain, Tid pid) {
-  words_.clear();
-  append(chain, pid, depth_);
-  return trace_.stacks.intern(words_);
+  std::uint64_t hash = static_cast<std::uint32_t>(pid);
+  for (std::size_t i = 0, count = std::min(chain.size() / 8, depth_); i < count; ++i)
+    hash = std::rotl(hash, 7) ^ ByteOrder().u64(&chain[8 * i]);
+  Recent& recent = recent_[hash * 0x9e3779b97f4a7c15 >> (64 - recent_bits)];
+  const bool same = recent.pid == pid && (recent.whole ? chain == recent.bytes : chain.starts_with(recent.bytes));
+  return same ? recent.stack : intern_anew(chain, pid, recent);
 }
 
-void PerfChains::append(std::string_view chain, Tid pid, std::size_t room) {
-  for (; room > 0 && chain.size() >= 8; chain.remove_prefix(8)) {
-    const std::uint64_t word = order_.u64(chain.data());
-    if (word == context_user_deferred) [[unlikely]] {
-      const std::string_view part = chain.size() >= 16 ? deferred_part(order_.u64(chain.data() + 8)) : "";
-      if (!part.empty()) words_.insert(words_.end(), {PERF_CONTEXT_USER, static_cast<std::uint64_t>(pid)});
-      for (std::size_t at = 0; at < part.size() && at / 8 < room; at += 8) {
-        if (order_.u64(&part[at]) < PERF_CONTEXT_MAX) words_.push_back(order_.u64(&part[at]));
-      }
-      return;
+[[gnu::noinline]] StackId PerfChains::intern_anew(std::string_view chain, Tid pid, Recent& recent) {
+  words_.clear();
+  std::size_t used = 0;
+  for (std::size_t room = depth_; room > 0 && used < chain.size(); used += 8) {
+    const std::uint64_t word = order_.u64(&chain[used]);
+    if (word == context_user_deferred) {
+      if (chain.size() - used >= 16) append_deferred(order_.u64(&chain[used + 8]), pid, room);
+      used = chain.size();
+      break;
     }
     words_.push_back(word);
     if (word == PERF_CONTEXT_USER) words_.push_back(static_cast<std::uint64_t>(pid));
     if (word < PERF_CONTEXT_MAX) --room;
   }
+  recent.bytes = chain.substr(0, used);
+  recent.whole = used == chain.size();
+  recent.pid = pid;
+  return recent.stack = trace_.stacks.intern(words_);
 }
 
-std::string_view PerfChains::deferred_part(std::uint64_t cookie) {
+void PerfChains::append_deferred(std::uint64_t cookie, Tid pid, std::size_t room) {
   if (!std::exchange(looked_ahead_, true)) read_deferred_parts();
   const auto found = deferred_parts_.find(cookie);
-  return found == deferred_parts_.end() ? std::string_view() : *found->second;
+  if (found == deferred_parts_.end()) return;
+  words_.insert(words_.end(), {PERF_CONTEXT_USER, static_cast<std::uint64_t>(pid)});
+  for (Cursor part(*found->second, order_, "a record"); room > 0 && !part.rest().empty(); --room) {
+    if (const std::uint64_t word = part.u64(); word < PERF_CONTEXT_MAX) words_.push_back(word);
+  }
 }
 
 // The kernel unwinds a deferred part when the thread returns to user space: after the sleep, long after its row is due.

@@ -16,8 +16,17 @@ class PerfChains {
   void decode(const PerfRecord& record, std::uint64_t stamp);
 
  private:
-  void append(std::string_view chain, Tid pid, std::size_t room);
-  std::string_view deferred_part(std::uint64_t cookie);
+  // A chain's first bytes, as far as they decided its stack.
+  struct Recent {
+    std::string bytes;
+    bool whole = true;
+    Tid pid = no_tid;
+    StackId stack = StackId::None;
+  };
+  static constexpr int recent_bits = 10;
+
+  StackId intern_anew(std::string_view chain, Tid pid, Recent& recent);
+  void append_deferred(std::uint64_t cookie, Tid pid, std::size_t room);
   void read_deferred_parts();
   void decode_mapping(const PerfRecord& record, std::uint16_t misc, Nanos time);
 
@@ -28,6 +37,7 @@ class PerfChains {
   std::uint64_t data_offset_;
   std::uint64_t data_size_;  // 0 unless the records are all in one part of one file.
   std::uint64_t changes_ = 0;
+  std::vector<Recent> recent_{1 << recent_bits};
   std::vector<std::uint64_t> words_;
   bool looked_ahead_ = false;
   std::set<std::string, std::less<>> distinct_parts_;

@@ -13,8 +13,11 @@ PerfDecoder::PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptio
     throw Error("its header and its event formats differ in byte order");
   channels_.reserve(header.attrs.size());
   for (const PerfAttr& attr : header.attrs) add_channel(attr, options);
+  info.has_stacks = switch_attr_ && switch_attr_->has(PERF_SAMPLE_CALLCHAIN);
+  for (const Channel& channel : channels_) {  // Spans need no switches, so then any tracepoint tells what was recorded.
+    if (!switch_attr_ && channel.tracepoint && !options.marks.empty()) switch_attr_ = &channel.attr;
+  }
   if (!switch_attr_) throw Error("it has no sched_switch events; record with 'timehist record' or 'perf sched record'");
-  info.has_stacks = switch_attr_->has(PERF_SAMPLE_CALLCHAIN);
   if ((options.stacks && info.has_stacks) || !options.marks.empty())  // Tracepoints hold addresses of functions too.
     chains_ = std::make_unique<PerfChains>(header, trace, options, info);
   by_id_[0] = &channels_.front();

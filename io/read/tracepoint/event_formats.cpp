@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/error.h"
+#include "io/read/tracepoint/plain_layout.h"
 #include "io/read/tracepoint/traceevent.h"
 
 namespace timehist {
@@ -37,8 +38,7 @@ void append_fields(const tep_format_field* field, std::vector<FieldLayout>& fiel
 }  // namespace
 
 std::vector<FieldLayout> EventFormat::fields() const {
-  // libtraceevent evaluates parts of a print format as it parses, and can crash on a damaged one. Offsets need none.
-  const std::string layout = text.substr(0, text.find(print_tag)) + "print fmt: \"\"\n";
+  const std::string layout = plain_layout(text);
   static std::mutex parser;  // Its state is global.
   const std::scoped_lock lock(parser);
   const TepHandle tep = make_tep_handle();

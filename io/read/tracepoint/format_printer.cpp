@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <utility>
 
@@ -32,6 +33,7 @@ FormatPrinter::FormatPrinter(const EventFormats& formats, const KernelSymbols* k
   if (kernel) tep_set_function_resolver(tep_.get(), resolve, this);
   clearenv();  // HOME and TRACEEVENT_PLUGIN_DIR would add folders of plugins.
   tep_load_plugins(tep_.get());
+  tep_set_loglevel(TEP_LOG_WARNING);
   trace_seq_init(&text_);
 }
 
@@ -54,13 +56,31 @@ tep_event* FormatPrinter::parsed(const EventFormat& format) {
   return event;
 }
 
-std::string_view FormatPrinter::print_once(tep_record& record) {
+// Where the library cannot get a value it prints 0, and tells only stderr. That is closed, so telling it is an error.
+std::optional<std::string_view> FormatPrinter::print_once(tep_record& record) {
   trace_seq_reset(&text_);
+  std::clearerr(stderr);
   tep_print_event(tep_.get(), &text_, &record, "%s", TEP_PRINT_INFO);
-  return {text_.buffer, text_.len};
+  const std::string_view text(text_.buffer, text_.len);
+  if (std::ferror(stderr) != 0 || contains_text(text, "[FAILED TO PARSE]") || contains_text(text, "<CANT FIND FIELD"))
+    return std::nullopt;
+  return text.substr(0, text.find_last_not_of('\n') + 1);
 }
 
 std::optional<std::string_view> FormatPrinter::print(const EventFormat& format, std::string_view bytes) {
+  constexpr std::size_t longest_kept = 1024;
+  Printed& recent = recent_[std::hash<std::string_view>()(bytes) % recent_.size()];
+  if (recent.format == &format && recent.bytes == bytes) return recent.text;
+  const std::optional<std::string_view> text = print_anew(format, bytes);
+  if (text && text->size() + bytes.size() <= longest_kept) {
+    recent.format = &format;
+    recent.bytes = bytes;
+    recent.text = *text;
+  }
+  return text;
+}
+
+std::optional<std::string_view> FormatPrinter::print_anew(const EventFormat& format, std::string_view bytes) {
   tep_event* const event = parsed(format);
   if (!event || bytes.size() + zeros_after_record > record_room) return std::nullopt;
   tep_record record{};
@@ -69,14 +89,12 @@ std::optional<std::string_view> FormatPrinter::print(const EventFormat& format, 
   if (tep_find_event_by_record(tep_.get(), &record) != event) return std::nullopt;
 
   const int flags = event->flags;
-  std::string_view text = print_once(record);
-  if (event->handler && contains_text(text, "<CANT FIND FIELD")) {  // The plugin knows an older layout.
+  std::optional<std::string_view> text = print_once(record);
+  if (!text && event->handler) {  // The plugin may know only an older layout.
     event->flags |= TEP_EVENT_FL_NOHANDLE;
     text = print_once(record);
   }
-  const bool failed = (std::exchange(event->flags, flags) & TEP_EVENT_FL_FAILED) != 0;
-  if (failed && (!event->handler || contains_text(text, "[FAILED TO PARSE]"))) return std::nullopt;
-  return text.substr(0, text.find_last_not_of('\n') + 1);
+  return std::exchange(event->flags, flags) & ~flags & TEP_EVENT_FL_FAILED ? std::nullopt : text;
 }
 
 }  // namespace timehist

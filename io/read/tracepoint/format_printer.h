@@ -20,13 +20,22 @@ class FormatPrinter {
   std::optional<std::string_view> print(const EventFormat& format, std::string_view bytes);
 
  private:
+  struct Printed {
+    const EventFormat* format = nullptr;
+    std::string bytes;
+    std::string text;
+  };
+
   static char* resolve(void* self, unsigned long long* address, char** module);
+  std::optional<std::string_view> print_anew(const EventFormat& format, std::string_view bytes);
   tep_event* parsed(const EventFormat& format);
-  std::string_view print_once(tep_record& record);
+  std::optional<std::string_view> print_once(tep_record& record);
 
   TepHandle tep_ = make_tep_handle();
   const KernelSymbols* kernel_;
   std::map<const EventFormat*, tep_event*> events_;
+  std::vector<Printed> recent_{
+      4096};  // Many records recur byte for byte, and the library takes a microsecond over each.
   trace_seq text_{};
   std::string function_;
   char* fence_;  // A record is put just before it, so that reading far past its end is a crash and no wrong text.

@@ -1,0 +1,77 @@
+// The sums behind `span`: the time from each start event to the next end event with the same key.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <string>
+#include <vector>
+
+#include "core/analysis/distribution.h"
+#include "core/filter.h"
+#include "core/sink.h"
+
+namespace timehist {
+
+enum class SpanSide { Start, End };
+
+// What an event means to one side of a span.
+struct SpanEdge {
+  std::string key;
+  TaskId owner = TaskId::None;  // If the key holds a tid: which of the threads that had it.
+  std::size_t group = 0;        // 0 if this side does not tell.
+};
+
+// Reads marks, whose payloads only io can interpret.
+class SpanEdges {
+ public:
+  enum class Found { OtherEvent, Damaged, Edge };
+
+  virtual ~SpanEdges() = default;
+  virtual Found read(SpanSide side, const Mark& mark, Payload payload, SpanEdge& edge) = 0;
+};
+
+struct SpanGroup {
+  Distribution spans;  // Stamped with their ends. Those still open when the trace ends are its lower bounds.
+  std::int64_t unmatched_starts = 0;  // Followed by another start with that key, or by the end of the trace.
+  std::int64_t unmatched_ends = 0;
+  std::int64_t voided = 0;  // Events were lost while they were open.
+};
+
+class Spans : public Sink {
+ public:
+  static constexpr std::size_t most_open = std::size_t{1} << 20;
+
+  Spans(SpanEdges& edges, Filter& filter) : edges_(edges), filter_(filter) {}
+
+  Wanted wanted() const override { return {}; }
+  // Throws Error past the limit of open spans.
+  void consume(const RecordBatch& batch) override;
+  void finish(const Outcome& outcome) override;
+  void on(const Mark& mark);
+  void on(const Gap& gap);
+
+  const StableVector<SpanGroup>& groups() const { return groups_; }
+
+ private:
+  struct Open {
+    Nanos time;
+    std::size_t group;
+    TaskId owner;
+    bool selected;  // By the filters on tasks and CPUs.
+  };
+
+  void end(const Mark& mark);
+  void start(const Mark& mark);
+  Open open_at(const Mark& mark);
+  bool counts(const Open& open, Nanos until);
+  void count(std::int64_t SpanGroup::*what, const Open& open, Nanos until);
+
+  SpanEdges& edges_;
+  Filter& filter_;
+  const PayloadStore* payloads_ = nullptr;
+  SpanEdge edge_;
+  tsl::robin_map<std::string, Open> open_;
+  StableVector<SpanGroup> groups_;
+};
+
+}  // namespace timehist

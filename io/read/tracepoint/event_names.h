@@ -1,0 +1,16 @@
+// Matches the names of events and functions. Unlike a thread's name, they are never cut short.
+#pragma once
+
+#include <string>
+
+#include "core/name_list.h"
+
+namespace timehist {
+
+bool matches_whole(const NameList& patterns, const std::string& name);
+
+// A pattern is `name` or `system:name`. Most text traces tell no systems, so there `sched:sched_switch` goes by the
+// name alone, and `scsi:*` takes the names that hold "scsi".
+bool matches_event(const NameList& patterns, const std::string& system, const std::string& name);
+
+}  // namespace timehist
