@@ -3,15 +3,20 @@ if(NOT TIMEHIST_FUZZ)
   return()
 endif()
 
-# The readers and the scheduler again, instrumented. The little else that they call comes from the plain library.
+# The readers and the scheduler again, instrumented. Only what they call is added.
 file(GLOB_RECURSE read_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/io/read/*.cpp)
+list(FILTER read_sources EXCLUDE REGEX "format_printer|mark_decoder|worker") # They print events, in a process apart.
 file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.cpp)
-add_library(timehist_fuzzed STATIC ${read_sources} ${core_sources})
+set(called_sources descriptor.cpp symbols/address_spaces.cpp write/units.cpp)
+list(TRANSFORM called_sources PREPEND ${PROJECT_SOURCE_DIR}/io/)
+add_library(timehist_fuzzed STATIC ${read_sources} ${core_sources} ${called_sources})
 set_target_properties(timehist_fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(timehist_fuzzed PUBLIC -O1 -gline-tables-only -UNDEBUG -D_GLIBCXX_ASSERTIONS
   -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_link_options(timehist_fuzzed PUBLIC -fsanitize=fuzzer,address,undefined)
-target_link_libraries(timehist_fuzzed PUBLIC timehist_io)
+target_include_directories(timehist_fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
+pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET libtraceevent libtracefs libzstd zlib liblzma)
+target_link_libraries(timehist_fuzzed PUBLIC PkgConfig::fuzzed fmt::fmt)
 
 add_custom_target(fuzzers)
 foreach(parser perf tracedat text format)
