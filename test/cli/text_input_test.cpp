@@ -55,7 +55,6 @@ TEST_CASE("one schedule gives the true rows in every form of text") {
   }
   std::set<std::string> unknowable;
   if (format != "text-tgid") unknowable.insert("pid");
-  if (format == "text-report" || format == "text-script") unknowable.insert("waker_tid");  // They have no flags.
   const Outcome outcome = rows_of_text(text_of(made.trace, format));
   CHECK_THAT(first_difference(parse_csv(outcome.out), made.truth.rows, unknowable), is_empty());
   CHECK_THAT(outcome.err, is_empty());
@@ -151,6 +150,13 @@ TEST_CASE("states are read as the kernel meant them, where the text proves which
   CHECK(states({"S", "S|D", "S|T", "D|T"}, false) == Lines{"S", "T", "X", "Z"});  // An index in place of a bit.
 }
 
+TEST_CASE("a kernel that reports each state one place too high is corrected, with one note") {
+  const Outcome outcome =
+      rows_of_text(replaced_all(switches_in_states({"S", "D", "T", "S"}, false), "prev_pid=1 ", "prev_pid=0 "));
+  CHECK(column_of(parse_csv(outcome.out), "state") == Lines{"I", "S", "D", "R"});
+  CHECK_THAT(outcome.err, has("one place too high"));
+}
+
 TEST_CASE("perf script's ids are not used where they are not the tracepoints'") {
   const std::string text =
       "app 5/7 [000] 1.000001: sched:sched_waking: comm=b pid=2389 prio=120 target_cpu=000\n"
@@ -161,6 +167,11 @@ TEST_CASE("perf script's ids are not used where they are not the tracepoints'") 
   CHECK_THAT(rows_of_text(text).err, is_empty());
   CHECK(text_column(text, "pid") == Lines{"", "", ""});
   CHECK(text_column(text, "waker_tid") == Lines{"", "", "2389"});
+}
+
+TEST_CASE("names that trace-cmd spells in hex are read") {
+  const std::string name = "ARRAY[67, 72, c3, b6, c3, 9f, 65, 00, 41, 00, 00, 00, 00, 00, 00, 00]";
+  CHECK(text_column(switches_in_states({"1", "1"}, false, name), "comm") == Lines{"größe", "größe"});
 }
 
 TEST_CASE("a line that two instances both printed counts once") {
@@ -187,7 +198,7 @@ TEST_CASE("lines that cannot be read are counted, and a cut last line is told") 
   CHECK(parse_csv(edited.out).size() == 3);
   CHECK_THAT(edited.err, has("2 lines of scheduler events cannot be read") && has("line 2: 'app-2  [000] 1.000002"));
 
-  const Outcome cut = rows_of_text(text.substr(0, text.size() - 20));
+  const Outcome cut = rows_of_text(text.substr(0, text.rfind("app-5") + GENERATE(12, 28, 60)));
   CHECK(cut.status == 0);
   CHECK(parse_csv(cut.out).size() == 4);
   CHECK_THAT(cut.err, has("is cut short: line 5 stops in the middle"));
@@ -207,9 +218,9 @@ TEST_CASE("text that cannot be used is refused with the reason") {
   CHECK_THAT(outcome.err, has(reason));
 }
 
-TEST_CASE("rows appear while trace_pipe is still being written") {
+TEST_CASE("rows appear while trace_pipe, or perf's pipe form, is still being written") {
   const TempDir dir;
-  write_file(dir / "lines", text_of(simulate({.events = 2000}).trace));
+  write_file(dir / "lines", text_of(simulate({.events = 2000}).trace, GENERATE("text", "perf-pipe")));
   // The writer ends only once a row has come out.
   const Outcome outcome = run_shell(
       "mkfifo seen; { cat lines; cat seen; } | timehist --format csv | "

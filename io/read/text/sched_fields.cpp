@@ -5,8 +5,8 @@
 namespace timehist {
 namespace {
 
-// A name has 15 bytes, but an editor may have made each a longer character.
-constexpr std::size_t longest_saved_name = 4 * max_comm_length;
+// A name has 15 bytes, but they may be spelt in hex, or an editor may have made each a longer character.
+constexpr std::size_t longest_saved_name = 5 * max_comm_length;
 
 // Takes a name, and after it whatever `tail` accepts, which begins with `separator`.
 template <typename Tail>

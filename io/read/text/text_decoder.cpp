@@ -2,12 +2,33 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
 #include <utility>
 
 #include "io/read/text/line_reader.h"
 #include "io/read/text/scanner.h"
 
 namespace timehist {
+
+namespace {
+
+// Once `trace-cmd report -R` has met a name that is not ASCII, it prints that field as ARRAY[61, 62, 00].
+NameId intern_field(std::string_view name, NameTable& names) {
+  Scanner text(name);
+  if (name.size() <= max_comm_length || !text.take("ARRAY[")) [[likely]]
+    return names.intern(name);
+  std::string bytes;
+  do {
+    const std::string_view digits = text.rest().substr(0, 2);
+    std::uint8_t byte = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16);
+    if (byte == 0) break;
+    bytes += static_cast<char>(byte);
+  } while (text.take_through(", "));
+  return names.intern(bytes);
+}
+
+}  // namespace
 
 void TextDecoder::preview(std::string_view text, char line_end) {
   for (std::size_t end = 0; (end = text.find(line_end)) != std::string_view::npos; text.remove_prefix(end + 1)) {
@@ -78,7 +99,11 @@ inline Event& TextDecoder::add(EventKind kind, const EventLine& line, Tid curren
   Event& event = out.add(kind, static_cast<CpuId>(line.cpu), static_cast<Nanos>(line.time));
   event.current = current;
   event.current_pid = foreign_ids_ ? no_tid : line.pid;
-  event.context = line.context;
+  const Cpu& cpu = cpus_[line.cpu];
+  event.context = line.context != Context::Unknown ? line.context
+                  : cpu.in_hard_irq                ? Context::HardIrq
+                  : cpu.in_softirq                 ? Context::SoftIrq
+                                                   : Context::Unknown;
   return event;
 }
 
@@ -87,23 +112,27 @@ inline void TextDecoder::add_sched_event(EventKind kind, const EventLine& line, 
   if (!fields.succeeded) return;
   Event& event = add(kind, line, current, out);
   event.tid = fields.task.tid;
-  event.name = names_.intern(fields.task.name);
+  event.name = intern_field(fields.task.name, names_);
   event.prio = fields.task.prio;
-  Tid& running = cpus_[line.cpu].running;
+  Cpu& cpu = cpus_[line.cpu];
   if (kind == EventKind::Switch) {
-    event.current_name = names_.intern(fields.leaver.name);
+    event.current_name = intern_field(fields.leaver.name, names_);
     event.current_prio = fields.leaver.prio;
     event.state = states_(fields);
-    running = fields.task.tid;
+    cpu.running = fields.task.tid;
+    cpu.in_hard_irq = cpu.in_softirq = false;
     return;
   }
   event.detail =
       kind == EventKind::Migrate ? pack_move(checked_cpu(fields.from_cpu), checked_cpu(fields.to_cpu)) : fields.to_cpu;
   // The switch to a thread has named it already.
-  if (current != running) event.current_name = names_.intern(line.task_name());
+  if (current != cpu.running) event.current_name = names_.intern(line.task_name());
 }
 
 void TextDecoder::add_interrupt(const TracepointRole& role, const EventLine& line, Tid current, EventWriter& out) {
+  Cpu& cpu = cpus_[line.cpu];
+  (role.interrupt == Context::HardIrq ? cpu.in_hard_irq : cpu.in_softirq) = role.kind == EventKind::IrqEntry;
+  if (!options_.interrupts) return;
   Event& event = add(role.kind, line, current, out);
   event.context = role.interrupt;
   if (role.kind == EventKind::IrqExit) return;
@@ -115,7 +144,7 @@ void TextDecoder::add_interrupt(const TracepointRole& role, const EventLine& lin
   } else if (name.empty() && body.take_through(" name=")) {
     name = body.rest();
   }
-  event.name = names_.intern(name);
+  event.name = intern_field(name, names_);
 }
 
 inline const TextDecoder::Kind& TextDecoder::kind_of(const EventLine& line) {
@@ -156,7 +185,6 @@ inline const TextDecoder::Kind& TextDecoder::kind_of(const EventLine& line) {
   *kind.type = {std::string(word.substr(0, has_system ? colon : 0)), std::string(name)};
   kind.marked = kind.type->matches(options_.marks);
   kind.role = role_of(name);
-  if (kind.role && kind.role->interrupt != Context::Unknown && !options_.interrupts) kind.role.reset();
   return kind;
 }
 
@@ -183,6 +211,7 @@ void TextDecoder::lose(std::uint32_t cpu, std::uint64_t count) {
   Cpu& state = cpu_at(cpu);
   state.lost = state.lost.value_or(0) + count;
   state.running = no_tid;
+  state.in_hard_irq = state.in_softirq = false;
 }
 
 void TextDecoder::finish(EventWriter& out) {

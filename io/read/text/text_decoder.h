@@ -41,6 +41,8 @@ class TextDecoder {
   struct Cpu {
     Tid running = no_tid;
     bool started = false;
+    bool in_hard_irq = false;  // By the interrupts' own events, which stand in where there is no flags column.
+    bool in_softirq = false;
     std::optional<std::uint64_t> lost;
     std::string last_label;  // With several buffers, of the last line, and that line's event.
     std::string last_event;

@@ -41,6 +41,12 @@ std::string_view prefix_fault(std::string_view line) {
   return "its lines are in no known form; print it again with the tool's default options";
 }
 
+// Whether a last line is the beginning of an event's, and not a prompt or a remark.
+bool stops_before_fields(std::string_view text) {
+  EventLine line;
+  return parse_event_line(text, line) ? line.body.empty() : text.starts_with("  ") || contains(text, " [0");
+}
+
 // From "##### CPU 3 buffer started ####".
 std::optional<std::uint32_t> late_starter_in(std::string_view line) {
   Scanner text(line);
@@ -194,7 +200,7 @@ bool TextSource::read_lines(EventWriter& out) {
     }
   }
   info_.bytes_read = lines_.position();
-  if (status == Status::Unended && !broken_.empty()) {
+  if (status == Status::Unended && (!broken_.empty() || (!is_html_ && stops_before_fields(text)))) {
     broken_.clear();
     throw CutShort(fmt::format("line {} stops in the middle", lines_.number()));
   }
