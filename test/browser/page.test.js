@@ -268,7 +268,8 @@ test("lost events are no idle time, and the page warns of them", () => {
   const steps = [
     [0, 5, "a"],
     [10, 0, "swapper/0", "S"],
-    [20, 5, "a"],
+    "<idle>-0 [000] d.h2. 10.014000: sched_waking: comm=a pid=5 prio=120 target_cpu=000",
+    [19, 5, "a"],
     "CPU:0 [LOST 7 EVENTS]",
     [30, 6, "b", "S"],
     [40, 5, "a"],
@@ -278,6 +279,11 @@ test("lost events are no idle time, and the page warns of them", () => {
     async (page) => {
       assert.match(await tooltipAt(page, await place(page, "cpus", 0.5, 10.015)), /^idle/);
       assert.match(await tooltipAt(page, await place(page, "cpus", 0.5, 10.025)), /^No data/);
+      // The delay is known, though the slice after it is not.
+      assert.match(
+        await tooltipAt(page, await place(page, "threads", firstLane, 10.015)),
+        /^a\[5\]\s+delay\s+5\.00 ms/,
+      );
       await page.click("#warning-count");
       assert.match(await page.innerText("#trace"), /7 events lost/);
     },

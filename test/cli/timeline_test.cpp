@@ -73,6 +73,18 @@ TEST_CASE("a short, bad delay shows in a long timeline") {
         std::string(20, '#') + "!" + std::string(19, '#') + " 2.00 ms");
 }
 
+TEST_CASE("a long delay in the timeline is no wider than it should be") {
+  Schedule s;
+  s.at(0)
+      .switch_to(cast::a)
+      .at(10_ms - 100_us)
+      .switch_to(cast::b, Leaves::Preempted)
+      .at(20_ms + 100_us)
+      .switch_to(cast::a);
+  s.at(40_ms).sleep();
+  CHECK_THAT(lane_named(timeline_lines(MadeRecording(s), {"--width", "61"}), "A[101]"), has("#!!!!!!!!!!#"));
+}
+
 TEST_CASE("a gap in the timeline does not look like idle time") {
   Schedule s;
   s.at(0).switch_to(cast::a).at(10_ms).sleep().at(20_ms).switch_to(cast::b).at(30_ms).lost(5).sleep();

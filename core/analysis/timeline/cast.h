@@ -7,8 +7,8 @@
 
 namespace timehist {
 
-// Those that somewhere hold a tenth of a column, with most time first. The rest would only be noise.
-inline std::vector<TaskRef> cast_of(const Strip& strip) {
+// Those that somewhere hold `least` of a column, with most time first. The rest would only be noise.
+inline std::vector<TaskRef> cast_of(const Strip& strip, Nanos least) {
   struct Role {
     TaskRef task;
     Nanos time = 0;
@@ -16,7 +16,7 @@ inline std::vector<TaskRef> cast_of(const Strip& strip) {
   };
   std::vector<Role> roles;
   tsl::robin_map<TaskId, std::size_t> places;
-  const Nanos least = strip.grid()[0].length() / 10;
+
   for (const CpuLane& lane : strip.cpus()) {
     for (const CpuCell& cell : lane.cells) {
       if (!cell.task.exists()) continue;

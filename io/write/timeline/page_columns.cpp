@@ -14,8 +14,8 @@ namespace {
 
 // A slice's kind: its Start, or only_wait, and then these bits.
 namespace kind_bit {
-constexpr unsigned only_wait = 3;  // The thread was still off the CPUs when the trace ended.
-constexpr unsigned cut = 1 << 2;
+constexpr unsigned only_wait = 3;          // No slice is known to follow it.
+constexpr unsigned cut = 1 << 2;           // By the end of the trace.
 constexpr unsigned jumps = 1 << 3;         // It does not begin where the CPU's last one ended.
 constexpr unsigned wait_follows = 1 << 4;  // Its wait began where the thread's last one ended.
 constexpr unsigned wait_given = 1 << 5;
@@ -37,12 +37,7 @@ void PageColumns::Varints::add(std::uint64_t value) {
 }
 
 PageColumns::PageColumns(Nanos origin, std::vector<Interval> stretches, Filter& filter, const NameTable& names)
-    : origin_(origin),
-      stretches_(std::move(stretches)),
-      filter_(filter),
-      names_(names),
-
-      cpu_ends_(max_cpus, origin) {}
+    : origin_(origin), stretches_(std::move(stretches)), filter_(filter), names_(names) {}
 
 [[gnu::flatten]] void PageColumns::consume(const RecordBatch& batch) {
   batch_ = &batch;
@@ -91,6 +86,11 @@ std::uint32_t PageColumns::label_number(const TaskRef& task, Prio prio) {
 }
 
 void PageColumns::on(const Slice& slice) {
+  if (slice.start == Start::Unknown) [[unlikely]] {
+    give_up_slice(slice.cpu);
+    give_up_slice(slice.task);
+  }
+  by_cpu_.ensure(slice.cpu).wait.task.id = TaskId::None;
   const Nanos before = slice.task.is_idle() ? 0 : std::max<Nanos>({slice.wait, slice.delay, 0});
   if (is_kept({slice.begin - before, slice.end})) {
     add_slice(slice, static_cast<unsigned>(slice.start) | (slice.is_row() ? 0 : kind_bit::cut));
@@ -99,7 +99,25 @@ void PageColumns::on(const Slice& slice) {
 }
 
 void PageColumns::on(const Wait& wait) {
-  if (!wait.open || (!known(wait.left) && !known(wait.ready))) return;
+  give_up_slice(wait.task);
+  if (wait.open) return add_lone_wait(wait);
+  by_task_[index_of(wait.task.id)].cpu = wait.cpu;
+  by_cpu_.ensure(wait.cpu).wait = wait;
+}
+
+// A wait travels with the slice after it. If that turns out to be unknown, the wait goes in alone.
+void PageColumns::give_up_slice(CpuId cpu) {
+  if (Wait& wait = by_cpu_.ensure(cpu).wait; wait.task.exists()) add_lone_wait(std::exchange(wait, {}));
+}
+
+void PageColumns::give_up_slice(const TaskRef& task) {
+  const CpuId cpu = by_task_.ensure(index_of(task.id)).cpu;
+  if (by_cpu_.ensure(cpu).wait.task.id == task.id) [[unlikely]]
+    give_up_slice(cpu);
+}
+
+[[gnu::noinline]] void PageColumns::add_lone_wait(const Wait& wait) {
+  if (!known(wait.ready) && (!known(wait.left) || !wait.open)) return;
   if (!is_kept({known(wait.left) ? wait.left : wait.ready, wait.end})) return;
   const CpuId cpu = wait.cpu == no_cpu ? 0 : wait.cpu;
   add_slice({.begin = wait.end,
@@ -110,13 +128,13 @@ void PageColumns::on(const Wait& wait) {
              .waker = wait.waker,
              .cpu = cpu,
              .prio = wait.prio},
-            kind_bit::only_wait);
+            kind_bit::only_wait | (wait.open ? kind_bit::cut : 0));
 }
 
 void PageColumns::add_slice(const Slice& slice, unsigned kind) {
   ++slices_;
   cpus_.add(slice.cpu);
-  if (std::exchange(cpu_ends_[slice.cpu], slice.end) != slice.begin) {
+  if (std::exchange(by_cpu_.ensure(slice.cpu).last_end, slice.end - origin_) != slice.begin - origin_) {
     kind |= kind_bit::jumps;
     lengths_.add(slice.begin - origin_);
   }

@@ -19,7 +19,7 @@ class PageColumns : public Sink {
   // It keeps the slices that touch the `stretches`, or whose waits do. Times count from `origin`.
   PageColumns(Nanos origin, std::vector<Interval> stretches, Filter& filter, const NameTable& names);
 
-  Wanted wanted() const override { return {.slices = true, .open_waits = true, .interrupts = true}; }
+  Wanted wanted() const override { return {.slices = true, .waits = true, .interrupts = true}; }
   void consume(const RecordBatch& batch) override;
   void on(const Slice& slice);
   void on(const Wait& wait);
@@ -57,12 +57,22 @@ class PageColumns : public Sink {
     std::uint32_t label = 0;
     NameId name = NameId::None;
     Prio prio = no_prio;
+    CpuId cpu = 0;                         // Where it last came in.
     TaskState state = TaskState::Unknown;  // In which it last left a CPU, in the page or not.
+  };
+
+  struct Cpu {
+    Nanos last_end = 0;  // Of its last slice in the page, from the origin.
+    Wait wait;           // Whose slice is still to come; if none is, its task does not exist.
   };
 
   bool is_kept(Interval interval) const;
   std::uint32_t name_number(NameId name);
   std::uint32_t label_number(const TaskRef& task, Prio prio);
+
+  void add_lone_wait(const Wait& wait);
+  void give_up_slice(CpuId cpu);
+  void give_up_slice(const TaskRef& task);
   void add_slice(const Slice& slice, unsigned kind);
   void add_waker(const Waker& waker);
   void add_threads(const Survey& survey, const TaskTable& tasks);
@@ -77,7 +87,7 @@ class PageColumns : public Sink {
   StableVector<Thread> by_task_;
   std::vector<TaskId> numbered_{TaskId::None};
   std::vector<std::uint32_t> name_numbers_;  // By NameId.
-  std::vector<Nanos> cpu_ends_;
+  StableVector<Cpu> by_cpu_;
   std::uint32_t name_count_ = 1;
   std::uint32_t label_count_ = 1;
   std::size_t slices_ = 0;

@@ -21,7 +21,7 @@ inline constexpr std::array<Paint, 10> role_paints{{
     {"waiting", "#e04a00", "#ff6b2c"},
     {"blocked", "#414b5a", "#c3cbd6"},
     {"asleep", "#b4bcc8", "#4d5664"},
-    {"others", "#b9c1cd", "#77818f"},
+    {"others", "#98a3b3", "#77818f"},
     {"on-task", "#0c1220", "#0c1220"},
 }};
 

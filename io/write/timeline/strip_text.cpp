@@ -62,8 +62,12 @@ std::string_view look_of_symbol(char c) {
   }
 }
 
-char thread_symbol(const ThreadLane& lane, const ThreadCell& cell, Interval column, Nanos least_delay) {
-  if (lane.shows_delay_in(cell) && cell.worst_delay >= least_delay) return symbol::waiting;
+char thread_symbol(const ThreadLane& lane, const TimeGrid& grid, std::size_t i, Nanos least_delay) {
+  const ThreadCell& cell = lane.cells[i];
+  const Interval column = grid[i];
+  // A delay as long as a column wins one anyway, unless an end of the window cuts it.
+  const bool may_vanish = cell.worst_delay <= column.length() || i == 0 || i + 1 == grid.size();
+  if (may_vanish && lane.shows_delay_in(cell) && cell.worst_delay >= least_delay) return symbol::waiting;
   if (lane.lacks_data(cell, column)) return symbol::no_data;
   const Nanos most = std::max({cell.running, cell.waiting, cell.blocked, cell.asleep});
   if (most == 0) return ' ';
@@ -103,7 +107,7 @@ class StripDrawing {
 
   // Selected tasks get # or, if there are several, digits. The others get letters.
   void give_out_keys() {
-    const std::vector<TaskRef> cast = cast_of(strip_);
+    const std::vector<TaskRef> cast = cast_of(strip_, grid_[0].length() / 10);
     const bool alone = std::count_if(cast.begin(), cast.end(), [this](auto& task) { return is_selected(task); }) == 1;
     char digit = '1';
     char letter = 'A';
@@ -188,7 +192,7 @@ class StripDrawing {
     std::string symbols;
     // A tiny delay is worth a column only if its length is given too.
     const Nanos least_delay = look_.worst_delays ? 0 : millisecond;
-    for (std::size_t i = 0; i < grid_.size(); ++i) symbols += thread_symbol(lane, lane.cells[i], grid_[i], least_delay);
+    for (std::size_t i = 0; i < grid_.size(); ++i) symbols += thread_symbol(lane, grid_, i, least_delay);
     for (const char c : symbols) on_threads_[c] = true;
     std::string rest = painted(symbols);
     if (look_.worst_delays) {

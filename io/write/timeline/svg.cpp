@@ -59,7 +59,14 @@ class Bars {
 class Picture {
  public:
   Picture(const Strip& strip, const NameTable& names, const std::function<bool(TaskId)>& selected)
-      : strip_(strip), grid_(strip.grid()), names_(names), selected_(selected), cast_(cast_of(strip)) {
+      : strip_(strip),
+        grid_(strip.grid()),
+        names_(names),
+        selected_(selected),
+        cast_(cast_of(strip, grid_[0].length() / 2)) {
+    for (const ThreadLane& lane : strip.threads()) {
+      if (find_in_cast(lane.task) == cast_.end()) cast_.push_back(lane.task);
+    }
     std::stable_partition(cast_.begin(), cast_.end(), [this](const TaskRef& task) { return !is_pale(task); });
     if (cast_.size() > task_paints.size()) cast_.resize(task_paints.size());
     int labels = text_width("CPU 8888");
@@ -82,7 +89,7 @@ class Picture {
     }
     for (const ThreadLane& lane : strip_.threads()) draw_lane(lane);
     draw_legend();
-    for (const std::string& note : words.notes) draw_note(note);
+    for (const std::string& note : words.notes) draw_note("Warning: " + note + ".");
     return head(words.title, y_ + side_margin) + body_ + "</svg>\n";
   }
 
@@ -111,9 +118,12 @@ class Picture {
 
   bool is_pale(const TaskRef& task) const { return selected_ && !selected_(task.id); }
 
+  std::vector<TaskRef>::const_iterator find_in_cast(const TaskRef& task) const {
+    return std::find_if(cast_.begin(), cast_.end(), [&](const TaskRef& other) { return other.id == task.id; });
+  }
+
   std::string paint_of(const TaskRef& task) const {
-    const auto found =
-        std::find_if(cast_.begin(), cast_.end(), [&](const TaskRef& other) { return other.id == task.id; });
+    const auto found = find_in_cast(task);
     return fmt::format("{}{}", found == cast_.end() ? "others" : task_paints[found - cast_.begin()].name,
                        is_pale(task) ? " pale" : "");
   }

@@ -60,13 +60,20 @@ export class Bins {
    * @param {number} voter A thread, or 0.
    */
   add(shares, begin, end, voter) {
+    const from = Math.max((begin - this.from) * this.scale, 0);
     const to = Math.min((end - this.from) * this.scale, this.width);
-    for (let at = Math.max((begin - this.from) * this.scale, 0); at < to;) {
-      const x = at | 0;
-      const share = (to < x + 1 ? to : x + 1) - at;
-      shares[x] += share;
-      if (voter !== 0) this.vote(shares === this.running ? x : x + this.width, voter, share);
-      at = x + 1;
+    if (!(from < to)) return;
+    const ballot = shares === this.running ? 0 : this.width;
+    if (to - from >= 1) {
+      // Whole pixels give it sharp edges.
+      for (let x = Math.round(from), last = Math.round(to); x < last; x++) {
+        shares[x] += 1;
+        if (voter !== 0) this.vote(x + ballot, voter, 1);
+      }
+    } else {
+      const x = ((from + to) / 2) | 0;
+      shares[x] += to - from;
+      if (voter !== 0) this.vote(x + ballot, voter, to - from);
     }
   }
 
@@ -81,22 +88,24 @@ export class Bins {
     this.lead[place] = Math.abs(lead);
   }
 
+  /** @param {number} x The summary's column there; the right edge gives one past the last. */
+  columnAt(x) {
+    const [first, last] = this.trace.report.window;
+    const { columns } = this.trace.summary;
+    return Math.min(Math.floor(((this.from + x / this.scale - first) / (last - first)) * columns + 1e-6), columns);
+  }
+
   /**
    * Calls back for each summarised pixel with the summary's columns that it covers.
    * @param {(x: number, column: number, weight: number) => void} addColumn
    */
   forSummary(addColumn) {
-    const { columns } = this.trace.summary;
-    const [first, last] = this.trace.report.window;
-    /** @param {number} x */
-    const columnAt = (x) =>
-      Math.min(Math.floor(((this.from + x / this.scale - first) / (last - first)) * columns), columns - 1);
     for (const [from, to] of this.summarised) {
       this.clear(from, to);
       for (let x = from; x < to; x++) {
         this.lead[x] = this.lead[x + this.width] = 0;
-        const begin = columnAt(x);
-        const end = Math.max(columnAt(x + 1), begin + 1);
+        const begin = Math.min(this.columnAt(x), this.trace.summary.columns - 1);
+        const end = Math.max(this.columnAt(x + 1), begin + 1);
         for (let column = begin; column < end; column++) addColumn(x, column, 1 / (end - begin));
       }
     }
@@ -156,6 +165,10 @@ export class Bins {
     }
     const cells = this.trace.summary.threads.get(thread);
     const states = [this.running, this.waiting, this.blocked, this.asleep];
+    // Only the summary knows of a gap whose ends both lie outside the slices that the page has.
+    for (let x = 0; cells && x < this.width; x++) {
+      if (cells[5 * this.columnAt(x) + 4] === 1 && states.every((shares) => shares[x] === 0)) this.unknown[x] = 1;
+    }
     this.forSummary((x, column, weight) => {
       if (!cells) return;
       for (let state = 0; state < 4; state++) states[state][x] += (cells[5 * column + state] / 255) * weight;

@@ -45,7 +45,10 @@ function makeStory(state, story, index) {
   more.append(make("p", "", make("b", "", "Cause: "), story.cause));
   if (story.repeats) {
     const times = story.times.map(([from, to], repeat) =>
-      makeButton([durationText(to - from)], () => state.openStory(index, repeat)),
+      Object.assign(
+        makeButton([durationText(to - from)], () => state.openStory(index, repeat)),
+        { title: timeText(origin, from) },
+      ),
     );
     more.append(
       make("p", "faint", `${story.repeats}. The figures above are of the worst.`),

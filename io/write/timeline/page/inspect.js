@@ -73,7 +73,7 @@ function describeSlice(trace, i) {
     };
   }
   const pairs = [];
-  const atLeast = type === Kind.OnlyWait ? "at least " : "";
+  const atLeast = type === Kind.OnlyWait && cut ? "at least " : "";
   if (type !== Kind.OnlyWait) {
     const run = `${cut || type === Kind.BeforeTrace ? "at least " : ""}${durationText(end[i] - begin[i])}`;
     pairs.push([thread[i] === 0 ? "idle for" : "run time", run], ["from", place]);
@@ -83,7 +83,10 @@ function describeSlice(trace, i) {
     const wait = durationText(begin[i] - left[i]);
     pairs.push(["wait time", left[i] >= 0 ? `${atLeast}${wait}, since it left ${stateText(slices.leftIn[i])}` : wait]);
     if (slices.cause[i] !== Cause.None) pairs.push(["woken by", wakerText(trace, i)]);
-    pairs.push(["then", cut || type === Kind.OnlyWait ? "the trace ends" : stateText(slices.state[i])]);
+    pairs.push([
+      "then",
+      cut ? "the trace ends" : type === Kind.OnlyWait ? "it ran for an unknown time" : stateText(slices.state[i]),
+    ]);
     if (labels.prio[label[i]] > -128) pairs.push(["priority", `${labels.prio[label[i]]}`]);
     const { pid, tid } = threads[thread[i]];
     if (pid !== 0 && pid !== tid) pairs.push(["process", `${pid}`]);

@@ -180,7 +180,7 @@ export class Pane {
       const onVivid = this.ofCpus ? theme.css["on-task"] : theme.css.paper;
       context.fillStyle = vivid[slices.thread[i]] ? onVivid : theme.css.ink;
       const length = durationText(slices.begin[i] - slices.ready[i]);
-      const still = (slices.kind[i] & Kind.mask) === Kind.OnlyWait;
+      const still = (slices.kind[i] & (Kind.mask | Kind.cut)) === (Kind.OnlyWait | Kind.cut);
       const text = this.ofCpus
         ? labels.name[slices.label[i]]
         : still
@@ -219,8 +219,17 @@ export class Pane {
    * @param {number} bottom
    */
   drawIncident(context, theme, bottom) {
+    const { incident, story, trace } = this.state;
+    if (!incident) return;
+    const [from, to] = incident.map((time) =>
+      Math.round(Math.min(Math.max(this.xOf(time), 0), this.left + this.width + 1)),
+    );
     context.fillStyle = `${theme.css.ink}66`;
-    for (const time of this.state.incident ?? []) context.fillRect(Math.round(this.xOf(time)), 0, 1, bottom);
+    for (const x of [from, to]) context.fillRect(x, 0, 1, bottom);
+    const victim = this.ofCpus ? -1 : this.lanes.indexOf(trace.report.stories[story].threads[0]);
+    context.strokeStyle = theme.css.ink;
+    context.lineWidth = 1;
+    if (victim >= 0) context.strokeRect(from + 0.5, this.topOf(victim) + 0.5, to - from, this.laneHeight - 1);
   }
 
   /**

@@ -96,7 +96,7 @@ export function buildLatency(state) {
     make(
       "p",
       "faint",
-      `Time spent waiting for a CPU. ${which}Histograms double at each step from ${scale}. Click a thread for its worst delay.`,
+      `Time spent waiting for a CPU. ${which}Histograms double at each step from ${scale}, and change colour at 1 ms. Click a thread for its worst delay.`,
     ),
     table,
     make("p", "faint", "* Too few delays for this percentile: it is just the maximum."),

@@ -7,7 +7,7 @@ import { prepareCanvas } from "./pixels.js";
  * @param {import("./state.js").State} state
  * @param {import("./pixels.js").Theme} theme
  */
-export function drawOverview({ trace: { report }, from, to }, { css }) {
+export function drawOverview({ trace: { report }, from, to, story }, { css }) {
   const canvas = /** @type {HTMLCanvasElement} */ (byId("overview"));
   const context = prepareCanvas(canvas);
   const [width, height] = [canvas.clientWidth, canvas.clientHeight];
@@ -37,6 +37,11 @@ export function drawOverview({ trace: { report }, from, to }, { css }) {
   context.fillStyle = `${css.paper}66`;
   context.fillRect(0, 0, left, height);
   context.fillRect(left + shown, 0, width, height);
+  context.fillStyle = css.ink;
+  for (const times of report.stories[story]?.times ?? []) {
+    const [start, stop] = times.map((time) => ((time - begin) / (end - begin)) * width);
+    context.fillRect(start, height - 3, Math.max(stop - start, 2), 3);
+  }
   context.strokeStyle = css.ink;
   context.lineWidth = 1.5;
   context.strokeRect(Math.min(left + 0.75, width - 2), 0.75, shown - 1.5, height - 1.5);
