@@ -63,10 +63,9 @@ std::unique_ptr<Source> open_source(Trace& trace, const ReadOptions& options, Tr
     }
     throw;
   }
-  const std::vector<Packing>& packings = trace.input.packings();
-  for (auto packing = packings.rbegin(); packing != packings.rend(); ++packing) {
-    info.format += fmt::format(", in {}", packing_name(*packing));
-  }
+  const std::size_t end = info.format.size();
+  for (const Packing packing : trace.input.packings())
+    info.format.insert(end, fmt::format(", in {}", packing_name(packing)));
   return std::make_unique<CopiedSource>(std::move(source), trace.input);
 }
 

@@ -14,9 +14,9 @@ TEST_CASE("a compressed recording gives the rows of the plain one, from a file o
     const TempDir dir;
     const std::string plain = write_as(dir / "t", made.trace, format);
     // In two pieces, as `cat` and the parallel packers leave it.
-    const std::string packed =
-        run_shell("head -c 9999 t | " + packer + " -1; tail -c +10000 t | " + packer + " -1", {.directory = dir.path()})
-            .out;
+    const std::string packed = run_shell("head -c 9999 t | $pack -1; tail -c +10000 t | $pack -1",
+                                         {.environment = {{"pack", packer}}, .directory = dir.path()})
+                                   .out;
     for (const Arguments& view : {Arguments{}, Arguments{"-p", "1000", "--children"}}) {
       const std::string expected = timehist_output(view + Arguments{"-i", plain});
       CHECK((timehist_output(view + Arguments{"-i", write_file(dir / "p", packed)}) == expected));

@@ -69,7 +69,7 @@ class TextSource : public Source {
   void find_late_starters(Input& input);
   bool read_lines(EventWriter& out);
   void read_event(std::string_view text, const EventLine& line, EventWriter& out);
-  void read_other(std::string_view text);
+  void read_other(std::string_view line);
   void continue_broken(std::string_view text, EventWriter& out);
   void settle_broken();
   void count_unreadable(std::string_view text, std::uint64_t number);

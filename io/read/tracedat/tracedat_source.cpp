@@ -15,7 +15,7 @@ namespace {
 
 class TraceDatSource : public Source {
  public:
-  TraceDatSource(Trace& trace, const ReadOptions& options, TraceInfo& info);
+  TraceDatSource(Trace& trace, ReadOptions options, TraceInfo& info);
 
   bool read(EventWriter& out) override;
 
@@ -67,8 +67,12 @@ class TraceDatSource : public Source {
   std::string damage_;
 };
 
-TraceDatSource::TraceDatSource(Trace& trace, const ReadOptions& options, TraceInfo& info)
-    : trace_(trace), options_(options), info_(info), file_(trace.input.file()), header_(file_, info, nullptr) {
+TraceDatSource::TraceDatSource(Trace& trace, ReadOptions options, TraceInfo& info)
+    : trace_(trace),
+      options_(std::move(options)),
+      info_(info),
+      file_(trace.input.file()),
+      header_(file_, info, options_.marks.empty() ? nullptr : &trace.address_spaces.kernel.kallsyms) {
   info.bytes_total = file_.size();
   open_lanes();
   check_clock();
