@@ -89,7 +89,8 @@ void report_worst_delay(const std::string& path, Tid command) {
   Session session({.path = path}, criteria);
   WorstDelays worst(session);
   session.run({{&worst}});
-  const bool of_command = command != 0 && known(worst.selected.delay());
+  // Inside a pid namespace no process is known, and the command's number is some other thread's.
+  const bool of_command = command != 0 && worst.selected.task.pid != no_tid;
   const Wait& wait = of_command ? worst.selected : worst.any;
   if (!known(wait.delay())) return say("no other thread was seen to wait for a CPU; record for longer");
   say(fmt::format("{} worst delay was {}", of_command ? "the command's" : "the",

@@ -115,6 +115,16 @@ TEST_CASE("under sudo, the file and the command are the calling user's") {
   CHECK(unclear.out.empty());
 }
 
+TEST_CASE("inside a pid namespace, the command is not mistaken for the host's thread of that number") {
+  SKIP_UNLESS_RECORDING_IS_ALLOWED();
+  SKIP_UNLESS(run_shell("unshare -pf --mount-proc true").status == 0, "namespaces are not allowed");
+  const RecordRig rig;
+  const Outcome outcome = rig.shell("unshare -pf --mount-proc timehist record -- sleep 0.05");
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.err, has("the worst delay was") && !has("the command's"));
+  CHECK(!rig.rows({"-c", "sleep"}).empty());
+}
+
 TEST_CASE("with too few rights, record says which are missing or makes do") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
   SKIP_UNLESS(geteuid() == 0 && have_program("setpriv"), "it takes root to give up rights");
