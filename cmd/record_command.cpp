@@ -128,6 +128,7 @@ class RecordCommand : public Command {
   std::unique_ptr<Keeper> make_keeper(const Destination& destination, const OpenedEvents& opened) const {
     const TaskCensus census = TaskCensus::of_this_machine(choice_.call_chains);
     if (!watches()) return keep_everything(destination, opened, census);
+    if (command_.empty()) warn_of_absent_tasks(criteria_, census);
     WindowLimits limits;
     if (known(keep_time_)) limits.time = keep_time_;
     if (keep_bytes_ != 0) limits.bytes = keep_bytes_;

@@ -83,6 +83,19 @@ void StatusLine::update(const Progress& progress) {
   write_all(STDERR_FILENO, fmt::format("{}: {}\x1b[K\r", verb_, progress.text()));
 }
 
+void warn_of_absent_tasks(const Criteria& criteria, const TaskCensus& census) {
+  using Name = const std::string&;
+  const auto check = [&census](std::string_view option, bool given, const auto& test) {
+    if (given && !census.any_of(test))
+      say(fmt::format("{} matches no task yet; one that starts later will count", option));
+  };
+  check("-p", criteria.by_process(), [&criteria](Tid tid, Tid pid, Name name) {
+    return criteria.pids.contains(pid) || (tid == pid && criteria.process_names.matches(name));
+  });
+  check("-t", !criteria.tids.empty(), [&criteria](Tid tid, Tid, Name) { return criteria.tids.contains(tid); });
+  check("-c", !criteria.comms.empty(), [&criteria](Tid, Tid, Name name) { return criteria.comms.matches(name); });
+}
+
 void report_worst_delay(const std::string& path, Tid command) {
   Criteria criteria{.children = command != 0};
   if (command != 0) criteria.pids.append(command);

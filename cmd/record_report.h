@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cmd/record_watch.h"
+#include "io/record/task_census.h"
 
 namespace timehist {
 
@@ -30,6 +31,9 @@ class StatusLine {
   bool drawn_ = false;
   Nanos next_draw_ = 0;
 };
+
+// A misspelt name would otherwise show only after hours of waiting.
+void warn_of_absent_tasks(const Criteria& criteria, const TaskCensus& census);
 
 // Of the process `command` and its descendants, if that is not 0 and they had a delay; else of any thread.
 void report_worst_delay(const std::string& path, Tid command);

@@ -64,7 +64,7 @@ _COMMAND_, until a second signal comes.
 
 *--until-delay* _DURATION_
 	Keep only a window of the newest events, in memory. When a selected thread has
-	waited this long for a CPU, record until 100 ms after it gets one, or for 1 s
+	waited this long for a CPU, record until just after it gets one, or for 1 s
 	more if it does not; then write the window and print *timehist why* for that
 	delay. If the recording ends otherwise, the window is written too.
 

@@ -39,6 +39,15 @@ perf_event_attr common_attr(std::uint32_t type, std::uint64_t config, bool call_
   return attr;
 }
 
+perf_event_attr side_record_attr(bool call_chains) {
+  perf_event_attr attr = common_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, call_chains);
+  attr.task = attr.comm = attr.comm_exec = 1;
+  attr.mmap = attr.mmap2 = attr.build_id = call_chains;
+  attr.read_format = read_lost_count;
+  attr.watermark = 1;
+  return attr;
+}
+
 Descriptor open_event(const perf_event_attr& attr, int cpu) {
   return Descriptor(static_cast<int>(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC)));
 }
@@ -73,15 +82,6 @@ PerfEvents::PerfEvents(const EventChoice& choice) {
   opened_.tracing_data = tracing_data(recorded);
   // Readers take the first event for the main one.
   std::rotate(opened_.events.begin(), opened_.events.begin() + 1, opened_.events.end());
-}
-
-perf_event_attr PerfEvents::side_record_attr(bool call_chains) const {
-  perf_event_attr attr = common_attr(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, call_chains);
-  attr.task = attr.comm = attr.comm_exec = 1;
-  attr.mmap = attr.mmap2 = attr.build_id = call_chains;
-  attr.read_format = read_lost_count;
-  attr.watermark = 1;
-  return attr;
 }
 
 void PerfEvents::open_rings_that_fit(const EventChoice& choice) {

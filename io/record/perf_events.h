@@ -65,7 +65,6 @@ class PerfEvents {
     std::uint64_t lost = 0;
   };
 
-  perf_event_attr side_record_attr(bool call_chains) const;
   int open_rings(perf_event_attr& attr);
   void open_rings_that_fit(const EventChoice& choice);
   int open_everywhere(const Tracepoint& tracepoint);

@@ -2,6 +2,7 @@
 // It is taken from /proc, and moved on in time by the kernel's side records. Its size follows the living threads.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <string>
@@ -25,6 +26,12 @@ class TaskCensus {
   void advance(Nanos time, Nanos present);
 
   std::string start_up_records() const;
+  // Whether test(tid, pid, name) holds for some thread.
+  template <typename Test>
+  bool any_of(Test&& test) const {
+    return std::any_of(threads_.begin(), threads_.end(),
+                       [&test](const auto& entry) { return test(entry.first, entry.second.pid, entry.second.name); });
+  }
   std::size_t size() const { return threads_.size(); }
 
  private:

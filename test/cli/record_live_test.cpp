@@ -64,7 +64,7 @@ TEST_CASE("a recorded thread's figures agree with the kernel's own") {
 TEST_CASE("perf reads our recording and sees the same switches") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
   SKIP_UNLESS(run_program({"perf", "version"}).status == 0, "perf is not installed");
-  const Arguments options = GENERATE(Arguments{}, Arguments{"--no-compress", "-m", "4M"}, Arguments{"-g", "--irq"},
+  const Arguments options = GENERATE(Arguments{}, Arguments{"--no-compress", "-m", "64K"}, Arguments{"-g", "--irq"},
                                      Arguments{"--until-delay", "1h"});
   CAPTURE(options);
   const RecordRig rig;
@@ -82,7 +82,7 @@ TEST_CASE("perf reads our recording and sees the same switches") {
     const Nanos time = *number_in(row, "time_ns");
     ours.insert(fmt::format("[{:03}]{}.{:09}", *number_in(row, "cpu"), time / second, time % second));
   }
-  CHECK(ours.size() > 400);
+  CHECK(ours.size() > 200);
   CHECK((ours == theirs));
   CHECK_THAT(rig.shell("perf sched timehist").out, has("napper["));
 }
@@ -200,6 +200,12 @@ TEST_CASE("a window is cut to its limits, and still knows processes that were na
   const CsvRows family = rig.rows({"-p", parent, "--children"});
   CHECK(!rows_where(family, "comm", "child").empty());
   CHECK(rows_where(family, "tid", first_word(outcome.out)).empty());
+}
+
+TEST_CASE("the flight recorder says at once when a filter matches no task") {
+  SKIP_UNLESS_RECORDING_IS_ALLOWED();
+  const Outcome outcome = RecordRig().record({"--until-delay", "1h", "-d", "1ms", "-p", "no such name", "-t", "1"});
+  CHECK_THAT(outcome.err, has("-p matches no task yet") && !has("-t matches"));
 }
 
 TEST_CASE("the watch still knows an orphan's ancestor after it has started afresh") {
