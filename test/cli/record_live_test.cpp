@@ -153,25 +153,27 @@ TEST_CASE("the flight recorder catches a hog, and names it") {
   RecordRig rig;
   const std::string victim = rig.options().environment["victim"] = name_of_our_own("victim");
   const std::string hog = rig.options().environment["hog"] = name_of_our_own("hog");
-  // The victim is real-time, so that no other test's work can delay it.
+  // The victim counts only once it is real-time, so that no other test's work can set the recorder off.
   const auto watch = [&rig](const std::string& hog_script) {
     write_file(rig / "hog.sh", "rename_to $hog; " + hog_script);
     write_file(rig / "scene.sh", R"(
       export recorder=$PPID
       taskset -c $last_cpu chrt -f 1 bash -c 'nap 0.01; rename_to $victim; while :; do nap 0.002; done' &
       trap "kill $!; wait; exit" TERM INT
+      until [[ $(< /proc/$!/comm) == "$victim" ]]; do nap 0.01; done
       nap 0.4
       chrt -f 2 taskset -c $last_cpu bash hog.sh
       wait)");
     return rig.shell(
-        "taskset -c $first_cpu timehist record --until-delay 10ms --keep 100ms -d 60s -p $victim -- bash scene.sh");
+        "taskset -c $first_cpu timehist record --until-delay 10ms --keep 100ms -d 60s -p $victim --prio 0-99 "
+        "-- bash scene.sh");
   };
 
   SECTION("once the victim has run") {
     const Outcome outcome = watch("spin 30");
     CHECK_THAT(outcome.err, has("caught a delay of") && has(victim) && !has("at least"));
     CHECK_THAT(outcome.out, has(hog));
-    const CsvRows late = rig.rows({"-p", victim, "--min-delay", "25ms"});
+    const CsvRows late = rig.rows({"-p", victim, "--prio", "0-99", "--min-delay", "25ms"});
     REQUIRE(late.size() == 1);
     CHECK(late[0].at("pid") == late[0].at("tid"));
   }
