@@ -125,6 +125,7 @@ TEST_CASE("text as people save it gives the same rows") {
                     replaced_all(text, "\n", "\r"),
                     replaced_all(text, "\n", "  \n\n"),
                     "\xef\xbb\xbf" + text,
+                    "\rcapturing a trace, please wait\n" + text,
                     "Slow start, second try\n$ grep sched_switch: trace\n" + text + "$ ",
                     std::string(300'000, 'x') + "\n" + text,
                     text.substr(0, text.size() - 1),
@@ -134,6 +135,7 @@ TEST_CASE("text as people save it gives the same rows") {
     const Outcome outcome = rows_of_text(forms[i]);
     CHECK_THAT(outcome.err, is_empty());
     CHECK((outcome.out == clean));
+    CHECK((run_timehist({"--format", "csv"}, {.input = forms[i]}).out == clean));
   }
 }
 

@@ -16,6 +16,7 @@ LineReader::Status LineReader::next_after_fill(std::string_view& line) {
     }
     const std::string_view held = buffer_.data();
     if (held.size() >= longest_line) {
+      if (adopt_carriage_returns()) return next(line);
       in_long_line_ = true;
       line = take(held.substr(0, longest_line), held.size());
       return Status::Line;
@@ -26,13 +27,9 @@ LineReader::Status LineReader::next_after_fill(std::string_view& line) {
     }
     if (!buffer_.fill()) {
       if (buffer_.data().empty()) return Status::End;
+      if (adopt_carriage_returns()) return next(line);
       line = take(buffer_.data(), buffer_.data().size());
       return Status::Unended;
-    }
-    const std::string_view data = buffer_.data();
-    if (number_ == 0 && data.find('\n') == std::string_view::npos && data.find('\r') < data.size() - 1) {
-      line_end_ = '\r';  // As a terminal's paste buffer has them.
-      return next(line);
     }
     std::size_t end = buffer_.data().find(line_end_, held.size());
     if (end != std::string_view::npos && std::exchange(in_long_line_, false)) {
@@ -41,6 +38,13 @@ LineReader::Status LineReader::next_after_fill(std::string_view& line) {
     }
     if (end != std::string_view::npos) return next(line);
   }
+}
+
+// A first line that does not end may be many that end in carriage returns, as a terminal pastes them.
+bool LineReader::adopt_carriage_returns() {
+  if (number_ > 0 || buffer_.data().find('\r') == std::string_view::npos) return false;
+  line_end_ = '\r';
+  return true;
 }
 
 std::string_view LineReader::preview() {

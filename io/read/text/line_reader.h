@@ -48,6 +48,7 @@ class LineReader {
 
  private:
   Status next_after_fill(std::string_view& line);
+  bool adopt_carriage_returns();
 
   std::string_view take(std::string_view line, std::size_t size) {
     buffer_.consume(taken_ = size);

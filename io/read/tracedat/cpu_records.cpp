@@ -89,21 +89,22 @@ bool CpuRecords::next_page() {
 
 // These two return false if the file ends first, and leave in pages_ what there was.
 bool CpuRecords::load_pages() {
-  const std::size_t wanted = std::min<std::uint64_t>(read_size_, left_);
-  pages_.resize(wanted);
+  const std::uint64_t left = std::exchange(left_, 0);  // A failed read is not tried again.
+  const std::size_t wanted = std::min<std::uint64_t>(read_size_, left);
+  pages_.resize(used_ = wanted);
   pages_.resize(file_->read_at(offset_, pages_));
   used_ = 0;
   offset_ += pages_.size();
-  left_ -= pages_.size();
+  left_ = left - pages_.size();
   return pages_.size() == wanted;
 }
 
 bool CpuRecords::load_block() {
+  const std::uint64_t left = std::exchange(left_, 0);  // With a damaged size, the next block cannot be found.
   if (!file_->holds(offset_, block_header_size)) return false;
   const std::string head = file_->section(offset_, block_header_size, "a block");
   const std::uint64_t packed_size = buffer_->page.order.u32(head.data());
   const std::uint64_t plain_size = buffer_->page.order.u32(&head[4]);
-  const std::uint64_t left = std::exchange(left_, 0);  // With a damaged size, the next block cannot be found.
   check_block_size("a compressed block", std::max(packed_size, plain_size), memory_limit_);
   if (packed_size == 0) throw Error("a compressed block is empty");
   left_ = left - 1;
