@@ -6,7 +6,7 @@
 
 namespace timehist {
 
-void Spans::consume(const RecordBatch& batch) {
+[[gnu::flatten]] void Spans::consume(const RecordBatch& batch) {
   payloads_ = &batch.payloads;
   batch.visit(*this);
 }
@@ -24,7 +24,7 @@ void Spans::on(const Mark& mark) {
   }
 }
 
-void Spans::on(const Gap& gap) {
+[[gnu::noinline]] void Spans::on(const Gap& gap) {
   if (open_.empty()) return;
   for (const auto& [key, open] : open_) count(&SpanGroup::voided, open, gap.end);
   open_ = decltype(open_)();  // Clearing would cost as much as the table ever held.
@@ -71,7 +71,12 @@ void Spans::end(const Mark& mark) {
   open.selected |= closing.selected;
   if (open.group == 0) open.group = closing.group;
   if (mark.in_gap) return count(&SpanGroup::voided, open, mark.time);
-  if (counts(open, mark.time)) groups_.ensure(open.group).spans.add(mark.time - open.time, mark.time);
+  if (!counts(open, mark.time)) return;
+  groups_.ensure(open.group).spans.add(mark.time - open.time, mark.time);
+  if (filter_.matched()) return;
+  Mark inside = mark;  // Both ends may lie outside the window.
+  inside.time = filter_.window().begin;
+  filter_.shows(inside);
 }
 
 void Spans::finish(const Outcome& outcome) {

@@ -16,7 +16,7 @@ enum class SpanSide { Start, End };
 
 // What an event means to one side of a span.
 struct SpanEdge {
-  std::string key;
+  std::string key;              // Whole words of 8 bytes.
   TaskId owner = TaskId::None;  // If the key holds a tid: which of the threads that had it.
   std::size_t group = 0;        // 0 if this side does not tell.
 };
@@ -27,7 +27,7 @@ class SpanEdges {
   enum class Found { OtherEvent, Damaged, Edge };
 
   virtual ~SpanEdges() = default;
-  virtual Found read(SpanSide side, const Mark& mark, Payload payload, SpanEdge& edge) = 0;
+  virtual Found read(SpanSide side, const Mark& mark, const Payload& payload, SpanEdge& edge) = 0;
 };
 
 struct SpanGroup {
@@ -60,6 +60,18 @@ class Spans : public Sink {
     bool selected;  // By the filters on tasks and CPUs.
   };
 
+  struct KeyHash {
+    std::size_t operator()(const std::string& key) const {
+      std::uint64_t hash = 0;
+      for (std::uint64_t at = 0, word = 0; at < key.size(); at += sizeof word) {
+        std::memcpy(&word, &key[at], sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+        hash ^= hash >> 32;
+      }
+      return hash;
+    }
+  };
+
   void end(const Mark& mark);
   void start(const Mark& mark);
   Open open_at(const Mark& mark);
@@ -70,7 +82,7 @@ class Spans : public Sink {
   Filter& filter_;
   const PayloadStore* payloads_ = nullptr;
   SpanEdge edge_;
-  tsl::robin_map<std::string, Open> open_;
+  tsl::robin_map<std::string, Open, KeyHash> open_;
   StableVector<SpanGroup> groups_;
 };
 

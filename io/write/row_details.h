@@ -70,8 +70,13 @@ class MarkTexts {
 
 // Whether the text is printable ASCII without either character, so that escaping it can be skipped.
 inline bool is_plain_text(std::string_view text, char special = '\0', char other_special = '\0') {
-  return std::all_of(text.begin(), text.end(),
-                     [=](char c) { return c >= ' ' && c <= '~' && c != special && c != other_special; });
+  unsigned char odd = 0;  // With no early exit, the compiler can take sixteen at a time.
+  const auto look_at = [&](char c) {
+    odd |= (static_cast<unsigned char>(c - ' ') > '~' - ' ') | (c == special) | (c == other_special);
+  };
+  for (; text.size() >= 16; text.remove_prefix(16)) std::for_each_n(text.data(), 16, look_at);
+  std::for_each(text.begin(), text.end(), look_at);
+  return odd == 0;
 }
 
 }  // namespace timehist

@@ -105,6 +105,7 @@ TEST_CASE("filters take a span by either end, and never change its length") {
   CHECK(tally(s, by_tag + Arguments{"-C", "1"}) == "1 20; 0 0 0");
   CHECK(tally(s, by_tag + Arguments{"--time", ",+1.5ms"}) == "1 20; 0 0 0");
   CHECK(tally(s, by_tag + Arguments{"--time", "+2.5ms,+2.6ms"}) == "2 21; 0 0 0");
+  CHECK_THAT(MadeRecording(s).run(by_tag + Arguments{"--time", "+2.5ms,+2.6ms"}).err, !has("nothing matches"));
   CHECK_THAT(MadeRecording(s).run(by_tag + Arguments{"-c", "C"}).out, has("No spans"));
 }
 

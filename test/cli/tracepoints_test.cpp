@@ -205,8 +205,8 @@ TEST_CASE("an event's text stays text") {
 TEST_CASE("a format that libtraceevent cannot print gives name=value pairs") {
   const std::string print =
       GENERATE(R"("%s", helper_of_a_later_kernel(REC->a))", R"("%s", __print_symbolic(REC->a, { 1 / 0, "x" }))",
-               R"("%d", REC->a / REC->b)", R"("%*d", 2000000000, REC->a)", R"("%s", __print_hex(REC->c, 2000000000))",
-               R"("%d", REC->c[1000])", R"("%d", REC->missing)");
+               R"("%d", REC->a / REC->b)", R"("%*d", 2000000000, REC->a)", R"("%100000d", REC->a)",
+               R"("%s", __print_hex(REC->c, 2000000000))", R"("%d", REC->c[1000])", R"("%d", REC->missing)");
   INFO(print);
   const TracepointText odd = made_tracepoint("made:odd", 906, {{"int a", 4, true}, {"u32 b"}, {"char c[4]"}}, print);
   const Bytes record = made_record().u32(-1).u32(0).c_string("sda");

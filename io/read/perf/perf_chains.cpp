@@ -16,7 +16,7 @@ PerfChains::PerfChains(const PerfHeader& header, Trace& trace, const ReadOptions
     : order_(header.order),
       trace_(trace),
       info_(info),
-      depth_(options.stacks ? options.stack_depth : 0),
+      depth_(options.stack_depth),
       data_offset_(header.data_offset),
       data_size_(header.in_directory ? 0 : header.data_size) {
   AddressSpaces& spaces = trace.address_spaces;

@@ -18,7 +18,8 @@ PerfDecoder::PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptio
     if (!switch_attr_ && channel.tracepoint && !options.marks.empty()) switch_attr_ = &channel.attr;
   }
   if (!switch_attr_) throw Error("it has no sched_switch events; record with 'timehist record' or 'perf sched record'");
-  if ((options.stacks && info.has_stacks) || !options.marks.empty())  // Tracepoints hold addresses of functions too.
+  wants_stacks_ = options.stacks && info.has_stacks;
+  if (wants_stacks_ || !options.marks.empty())  // Tracepoints hold addresses of functions too.
     chains_ = std::make_unique<PerfChains>(header, trace, options, info);
   by_id_[0] = &channels_.front();
   if (channels_.size() == 1) return;

@@ -88,7 +88,7 @@ class PerfDecoder {
         decide_ids(tid, current, out);
       if (ids_ == Ids::Global && tid == current) origin.pid = order.s32(sample.data() + attr.pid_at);
     }
-    if (chains_ && tracepoint.is(EventKind::Switch) && current != idle_tid) [[unlikely]]
+    if (wants_stacks_ && tracepoint.is(EventKind::Switch) && current != idle_tid) [[unlikely]]
       origin.stack = chains_->intern(tail.chain, attr.pid_at != 0 ? order.s32(sample.data() + attr.pid_at) : no_tid);
     tracepoint.decode(tail.raw, order, origin, out);
   }
@@ -103,7 +103,8 @@ class PerfDecoder {
   ByteOrder order_;
   Trace& trace_;
   TraceInfo& info_;
-  std::unique_ptr<PerfChains> chains_;  // If stacks are wanted.
+  bool wants_stacks_ = false;
+  std::unique_ptr<PerfChains> chains_;
   std::vector<Channel> channels_;
   tsl::robin_map<std::uint64_t, const Channel*> by_id_;
   std::uint32_t id_at_ = 0;  // 0 if there is one event only.

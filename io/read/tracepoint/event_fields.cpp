@@ -13,13 +13,8 @@ namespace {
 bool is_number_width(std::uint32_t size) { return size <= 8 && std::has_single_bit(size); }
 
 FieldValue number_at(const char* at, std::uint32_t width, bool is_signed, ByteOrder order) {
-  const std::uint64_t value = width == 4   ? order.u32(at)
-                              : width == 8 ? order.u64(at)
-                              : width == 2 ? order.u16(at)
-                                           : static_cast<std::uint8_t>(*at);
-  if (!is_signed) return value;
-  const std::uint32_t spare_bits = 64 - 8 * width;
-  return static_cast<std::int64_t>(value << spare_bits) >> spare_bits;
+  const std::uint64_t bits = bits_at(at, width, is_signed, order);
+  return is_signed ? FieldValue(static_cast<std::int64_t>(bits)) : FieldValue(bits);
 }
 
 template <typename Number>
@@ -53,6 +48,7 @@ FieldReader::FieldReader(FieldLayout layout, ByteOrder order) : layout_(std::mov
   const auto type_has = [this](const char* part) { return layout_.type.find(part) != std::string::npos; };
   if (!layout_.is_array && layout_.place == FieldLayout::Place::Inline && is_number_width(layout_.size)) {
     kind_ = type_has("*") ? Kind::Address : Kind::Number;
+    layout_.is_signed &= kind_ == Kind::Number;
   } else {
     kind_ = type_has("char") && !type_has("unsigned") && !type_has("*") ? Kind::Text : Kind::Numbers;
   }
@@ -61,10 +57,9 @@ FieldReader::FieldReader(FieldLayout layout, ByteOrder order) : layout_(std::mov
 FieldValue FieldReader::read(std::string_view record) const {
   std::size_t offset = layout_.offset;
   std::size_t size = layout_.size;
-  if (offset + size > record.size()) return {};
+  if (!fits(record)) return {};
   if (kind_ == Kind::Number) return number_at(record.data() + offset, size, layout_.is_signed, order_);
-  if (kind_ == Kind::Address)
-    return Address{std::get<std::uint64_t>(number_at(record.data() + offset, size, false, order_))};
+  if (kind_ == Kind::Address) return Address{bits(record)};
   if (layout_.place != FieldLayout::Place::Inline) {
     if (size != 4) return {};
     const std::uint32_t location = order_.u32(record.data() + offset);

@@ -28,6 +28,15 @@ struct Field {
   FieldValue value;
 };
 
+inline std::uint64_t bits_at(const char* at, std::uint32_t width, bool is_signed, ByteOrder order) {
+  const std::uint64_t bits = width == 4   ? order.u32(at)
+                             : width == 8 ? order.u64(at)
+                             : width == 2 ? order.u16(at)
+                                          : static_cast<std::uint8_t>(*at);
+  const std::uint32_t spare = 64 - 8 * width;
+  return is_signed ? static_cast<std::int64_t>(bits << spare) >> spare : bits;
+}
+
 // Reads one field of a format.
 class FieldReader {
  public:
@@ -36,8 +45,16 @@ class FieldReader {
   const std::string& name() const { return layout_.name; }
   FieldValue read(std::string_view record) const;
 
+  // The quick way to a number or an address, as 64 bits.
+  bool is_scalar_in(std::string_view record) const { return kind_ <= Kind::Address && fits(record); }
+  std::uint64_t bits(std::string_view record) const {
+    return bits_at(record.data() + layout_.offset, layout_.size, layout_.is_signed, order_);
+  }
+
  private:
   enum class Kind { Number, Address, Text, Numbers };
+
+  bool fits(std::string_view record) const { return layout_.offset + layout_.size <= record.size(); }
 
   FieldLayout layout_;
   ByteOrder order_;

@@ -7,10 +7,11 @@ namespace timehist {
 namespace {
 
 constexpr std::size_t longest_request = 96 << 10;  // It and its reply fit in a socket's buffer.
-constexpr std::size_t longest_text = 256 << 10;
 // A crash is one strike, and running out of time is a type's fill. They bound what a damaged trace can cost.
 constexpr int most_strikes_of_a_type = 16;
 constexpr int most_strikes = 8 * most_strikes_of_a_type;
+
+std::size_t longest_text(std::string_view record) { return 4096 + 16 * record.size(); }
 
 // Requests and replies are runs of a head and its bytes. The format is null in the reply for a record without text.
 struct ItemHead {
@@ -41,12 +42,9 @@ bool names_functions(std::string_view print_format) {
 
 }  // namespace
 
-MarkDecoder::Type& MarkDecoder::type_of(Payload payload) {
-  Type& type = types_.ensure(payload.type);
-  if (!type.name.empty()) return type;
-  const EventType& told = info_.types[payload.type];
+void MarkDecoder::describe(const EventType& told, Type& type) {
   type = {told.full_name(), told.format};
-  if (!type.format) return type;
+  if (!type.format) return;
   try {
     for (FieldLayout& layout : type.format->fields()) {
       if (!layout.name.starts_with("common_")) type.readers.emplace_back(std::move(layout), info_.formats.order);
@@ -58,7 +56,6 @@ MarkDecoder::Type& MarkDecoder::type_of(Payload payload) {
     kernel_ = &symbols_->kernel_symbols();
     worker_.reset();
   }
-  return type;
 }
 
 const std::vector<Field>& MarkDecoder::fields(Payload payload) {
@@ -72,8 +69,9 @@ const std::vector<Field>& MarkDecoder::fields(Payload payload) {
 bool MarkDecoder::is_printable(Payload payload) {
   const Type& type = type_of(payload);
   return type.format && type.strikes < most_strikes_of_a_type && strikes_ < most_strikes &&
-         std::all_of(type.readers.begin(), type.readers.end(),
-                     [&payload](const FieldReader& reader) { return reader.read(payload.bytes).index() != 0; });
+         std::all_of(type.readers.begin(), type.readers.end(), [&payload](const FieldReader& reader) {
+           return reader.is_scalar_in(payload.bytes) || reader.read(payload.bytes).index() != 0;
+         });
 }
 
 const std::vector<std::string_view>& MarkDecoder::texts(std::span<const Payload> payloads) {
@@ -142,8 +140,8 @@ void MarkDecoder::start_worker() {
     while (!request.empty()) {
       const auto [format, bytes] = take_item(request);
       const std::optional<std::string_view> text = printer->print(*format, bytes);
-      const bool usable = text && text->size() <= longest_text;
-      put_item(reply, usable ? format : nullptr, usable ? *text : "");
+      if (text && text->size() > longest_text(bytes)) std::abort();  // Some width is damaged, which earns a strike.
+      put_item(reply, text ? format : nullptr, text.value_or(""));
     }
   });
 }

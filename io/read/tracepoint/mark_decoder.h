@@ -40,7 +40,13 @@ class MarkDecoder {
     std::size_t size = 0;
   };
 
-  Type& type_of(Payload payload);
+  Type& type_of(Payload payload) {
+    Type& type = types_.ensure(payload.type);
+    if (type.name.empty()) [[unlikely]]
+      describe(info_.types[payload.type], type);
+    return type;
+  }
+  void describe(const EventType& told, Type& type);
   bool is_printable(Payload payload);
   void print_all(std::span<const Payload> payloads, std::span<const std::size_t> chosen);
   Worker::Result print(std::span<const Payload> payloads, std::span<const std::size_t> chosen);

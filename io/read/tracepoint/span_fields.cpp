@@ -13,15 +13,14 @@ std::optional<std::uint64_t> bits_of(const FieldValue& value) {
   return std::nullopt;
 }
 
-void append_bits(std::uint64_t bits, std::string& key) {
-  key.append(reinterpret_cast<const char*>(&bits), sizeof bits);
-}
-
-void append_key(const FieldValue& value, std::string& key) {
-  if (const auto bits = bits_of(value)) return append_bits(*bits, key);
+// A key has a word for each field. Of a field that is no number, that is its length, and its text follows the words.
+std::uint64_t key_word(const FieldValue& value, std::string& key) {
+  if (const auto bits = bits_of(value)) return *bits;
   const std::size_t before = key.size();
   append_value(value, key);
-  append_bits(key.size() - before, key);  // So that "ab","c" is not "a","bc".
+  const std::size_t length = key.size() - before;
+  key.resize((key.size() + 7) / 8 * 8);
+  return length;
 }
 
 }  // namespace
@@ -74,6 +73,9 @@ SpanFields::Plan SpanFields::make_plan(SpanSide side, const EventType& type, std
     if (plan.key.emplace_back(find(name)).from == From::Nowhere)
       throw UsageError(fmt::format("--key: there is no field '{}'; {}", name, listing()));
   }
+  for (std::size_t i = 0; i < plan.key.size(); ++i)
+    plan.key[i].is_identity =
+        plan.key[i].from == From::Thread && definition_.sides[0].key[i] == definition_.sides[1].key[i];
   plan.by = find(definition_.by);
   if (!definition_.by.empty() && plan.by.from == From::Nowhere) lacking_by_[index_of(side)] = listing();
   if (!lacking_by_[0].empty() && !lacking_by_[1].empty())
@@ -81,7 +83,13 @@ SpanFields::Plan SpanFields::make_plan(SpanSide side, const EventType& type, std
   return plan;
 }
 
-FieldValue SpanFields::get(const Getter& getter, const Mark& mark, Payload payload) const {
+[[gnu::noinline]] void SpanFields::add_plans(Payload first) {
+  plans_.resize(std::max<std::size_t>(plans_.size(), first.type + 1));
+  for (const SpanSide side : {SpanSide::Start, SpanSide::End})
+    plans_[first.type][index_of(side)] = make_plan(side, info_->types[first.type], first.bytes);
+}
+
+FieldValue SpanFields::get(const Getter& getter, const Mark& mark, const Payload& payload) const {
   switch (getter.from) {
     case Getter::From::Raw: return getter.reader->read(payload.bytes);
     case Getter::From::Text:
@@ -96,27 +104,32 @@ FieldValue SpanFields::get(const Getter& getter, const Mark& mark, Payload paylo
   }
 }
 
-SpanEdges::Found SpanFields::read(SpanSide side, const Mark& mark, Payload payload, SpanEdge& edge) {
-  if (payload.type >= plans_.size()) plans_.resize(payload.type + 1);
-  Plan& plan = plans_[payload.type][index_of(side)];
-  if (!plan.made) [[unlikely]]
-    plan = make_plan(side, info_->types[payload.type], payload.bytes);
+SpanEdges::Found SpanFields::read(SpanSide side, const Mark& mark, const Payload& payload, SpanEdge& edge) {
+  if (payload.type >= plans_.size() || !plans_[payload.type][0].made) [[unlikely]]
+    add_plans(payload);
+  const Plan& plan = plans_[payload.type][index_of(side)];
   if (!plan.matches) return Found::OtherEvent;
   if (plan.is_text) {
     text_fields_.clear();
     add_text_fields(payload.bytes, text_fields_);
   }
 
-  edge.key.clear();
+  if (edge.key.size() != 8 * plan.key.size()) edge.key.resize(8 * plan.key.size());
   edge.owner = TaskId::None;
-  for (std::size_t i = 0; i < plan.key.size(); ++i) {
-    FieldValue value = get(plan.key[i], mark, payload);
-    if (value.index() == 0) return Found::Damaged;
-    if (plan.key[i].from == Getter::From::Thread && definition_.sides[0].key[i] == definition_.sides[1].key[i]) {
+  for (std::size_t at = 0; const Getter& getter : plan.key) {
+    std::uint64_t word = 0;
+    if (getter.reader && getter.reader->is_scalar_in(payload.bytes)) {
+      word = getter.reader->bits(payload.bytes);
+    } else if (getter.is_identity && mark.task.tid != no_tid) {
       edge.owner = mark.task.id;
-      if (mark.task.is_idle()) value = std::int64_t{-1} - mark.cpu;  // Each CPU has its own.
+      word = mark.task.is_idle() ? -1 - mark.cpu : mark.task.tid;  // Each CPU has an idle task of its own.
+    } else {
+      const FieldValue value = get(getter, mark, payload);
+      if (value.index() == 0) return Found::Damaged;
+      word = key_word(value, edge.key);
     }
-    append_key(value, edge.key);
+    std::memcpy(&edge.key[at], &word, sizeof word);
+    at += sizeof word;
   }
   edge.group = plan.by.from == Getter::From::Nowhere ? 0 : group_of(get(plan.by, mark, payload));
   return Found::Edge;
@@ -124,15 +137,19 @@ SpanEdges::Found SpanFields::read(SpanSide side, const Mark& mark, Payload paylo
 
 std::size_t SpanFields::group_of(const FieldValue& value) {
   if (value.index() == 0) return 0;
-  group_key_.clear();
-  append_key(value, group_key_);
+  const std::optional<std::uint64_t> bits = bits_of(value);
+  group_key_.assign(1, bits ? '#' : '"');
+  if (bits) {
+    group_key_.append(reinterpret_cast<const char*>(&*bits), sizeof *bits);
+  } else {
+    append_value(value, group_key_);
+  }
   const auto [entry, added] = groups_.try_emplace(group_key_, values_.size());
   if (!added) return entry->second;
   if (groups_.size() > most_groups) {
     throw Error(fmt::format("--by: '{}' has over {} values, which is the limit; choose a field with fewer",
                             definition_.by, most_groups));
   }
-  const std::optional<std::uint64_t> bits = bits_of(value);
   const auto number = static_cast<std::int64_t>(bits.value_or(0));
   if (std::holds_alternative<std::int64_t>(value) || (std::holds_alternative<std::uint64_t>(value) && number >= 0)) {
     values_.emplace_back(number);

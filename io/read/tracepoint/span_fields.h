@@ -31,7 +31,7 @@ class SpanFields : public SpanEdges {
   // Call it before the first mark. An unknown field gets a UsageError that lists the known ones: from here, or with a
   // text trace from read().
   void open(const TraceInfo& info);
-  Found read(SpanSide side, const Mark& mark, Payload payload, SpanEdge& edge) override;
+  Found read(SpanSide side, const Mark& mark, const Payload& payload, SpanEdge& edge) override;
 
   const Cell& value_of(std::size_t group) const { return values_[group]; }  // Of the field `by`.
 
@@ -42,6 +42,7 @@ class SpanFields : public SpanEdges {
     From from = From::Nowhere;
     std::string_view name;
     std::optional<FieldReader> reader;
+    bool is_identity = false;  // The thread, as a key on both sides.
   };
   struct Plan {
     bool made = false;
@@ -52,7 +53,8 @@ class SpanFields : public SpanEdges {
   };
 
   Plan make_plan(SpanSide side, const EventType& type, std::string_view first_text);
-  FieldValue get(const Getter& getter, const Mark& mark, Payload payload) const;
+  void add_plans(Payload first);
+  FieldValue get(const Getter& getter, const Mark& mark, const Payload& payload) const;
   std::size_t group_of(const FieldValue& value);
 
   SpanDefinition definition_;

@@ -52,6 +52,7 @@ bool receive_message(int socket, std::string& message) {
   // A crash here is expected, so it leaves no core file and no line in the kernel's log.
   prctl(PR_SET_DUMPABLE, 0);
   for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGABRT}) std::signal(fault, _exit);
+  std::signal(SIGINT, SIG_IGN);  // It may be meant for the pager. The parent's end closes the socket.
   std::signal(SIGPROF, SIG_DFL);
   sigset_t none;
   sigemptyset(&none);

@@ -1,0 +1,76 @@
+timehist-span(1)
+
+# NAME
+
+timehist-span - the time from one tracepoint to another, with percentiles
+
+# SYNOPSIS
+
+*timehist span* *--start* _EVENT_ *--end* _EVENT_ [_OPTIONS_]
+
+# DESCRIPTION
+
+Measures from each start event to the next end event with the same key, and
+prints the table of *timehist-latency*(1). The minimum and maximum carry the
+time of their end event. The recording needs no scheduler events.
+
+A start is unmatched if another with its key comes first, or if the trace ends.
+In the second case it is also listed with a lower bound, which stays out of the
+figures. A loss of events on any CPU voids the spans that it overlaps. Unmatched
+starts, unmatched ends and voided spans are counted.
+
+The filters on tasks and CPUs take a span if its start or its end passes them.
+*--time* takes the spans that overlap the window, at their full length.
+*--min-delay*, *--min-wait* and *--min-run* are refused.
+
+At most 1048576 spans can be open at once, and *--by* can have 65536 values.
+
+# OPTIONS
+
+*--start* _EVENT_[,_EVENT_...]
+	The tracepoints that start a span, as for *--events* in *timehist*(1).
+
+*--end* _EVENT_[,_EVENT_...]
+	The tracepoints that end it. An event that is both ends one span and starts
+	the next.
+
+*--key* _FIELD_[,_FIELD_...]
+	The fields that must be equal (default: the thread). Write _A_=_B_ for a field
+	that is _A_ in the start and _B_ in the end. Beside its own fields, every event
+	has *common_pid* (its thread), *common_comm* and *common_cpu*. An unknown field
+	gets the list of known ones.
+
+*--by* _FIELD_
+	Print a row for each value of this field of the start or, if the start has no
+	such field, of the end.
+
+*--sort* _FIGURE_
+	Put the greatest first by *count*, *total*, *mean*, *min*, *p50*, *p90*, *p99*,
+	*p99.9* or *max* (the default).
+
+*--top* _N_
+	Show only the first _N_ rows.
+
+*--histogram*
+	Draw each row's distribution, by powers of two.
+
+*--fail-if* _LIMIT_[,_LIMIT_...]
+	Exit with 3 if any row exceeds a limit, as in *timehist-latency*(1). A span
+	that is still open fails it if its lower bound does.
+
+*--allow-gaps*
+	Let *--fail-if* judge a recording that is cut short or lost events.
+
+The input, filter, output and general options are those of *timehist*(1).
+
+# EXAMPLES
+
+```
+timehist span --start sched:sched_waking --end sched:sched_switch --key pid=next_pid --by comm
+timehist span --start irq:softirq_entry --end irq:softirq_exit --key common_cpu --by vec --histogram
+timehist span -i disk.data --start scsi:scsi_dispatch_cmd_start --end scsi:scsi_dispatch_cmd_done --key host_no,id,lun,driver_tag --fail-if 'p99>10ms'
+```
+
+# SEE ALSO
+
+*timehist*(1), *timehist-latency*(1)
