@@ -17,6 +17,8 @@ namespace {
 
 // Judging walks all tasks, so it is not done in every round of a busy machine.
 constexpr Nanos judging_interval = 50 * millisecond;
+// A follower joins each CPU at a slightly different time, so at first it may miss a switch-in.
+constexpr Nanos settling_time = 50 * millisecond;
 constexpr Nanos longest_service = EventWriter::longest_span / 4;
 // No real process has this id. It adopts the selected ones at a fresh start, when their ancestors may be long gone.
 constexpr Tid foster_parent = std::numeric_limits<Tid>::max();
@@ -71,7 +73,7 @@ class DelayWatch::Follower {
   }
 
   void on(const Wait& wait) {
-    if (wait.delay() >= filter_.criteria().min_delay) long_waits_.push_back(wait);
+    if (wait.delay() >= filter_.criteria().min_delay && wait.ready >= answers_from_) long_waits_.push_back(wait);
   }
 
   // Of those since the last call.
@@ -132,6 +134,7 @@ class DelayWatch::Follower {
   bool by_members_;
   std::vector<Wait> long_waits_;
   Nanos previous_round_ = 0;
+  Nanos answers_from_ = 0;  // Delays that began earlier were its predecessor's to judge.
 };
 
 // Tells the heir what start-up records would: the living threads' names and processes, and who descends from whom.
@@ -156,6 +159,8 @@ void DelayWatch::Follower::hand_over_to(Follower& heir) {
                                              : lives(parent)                 ? parent.ref.tid
                                                                              : no_tid;
   });
+  heir.long_waits_.clear();
+  heir.answers_from_ = heir.scheduler_->start() + settling_time;
   heir.push_batch();
   heir.advance();
 }
@@ -208,9 +213,7 @@ void DelayWatch::renew() {
     if (due) successor_ = std::make_unique<Follower>(header_, criteria_);
     return;
   }
-  // Its CPUs start at slightly different times, which the interval covers.
-  if (successor_->age() - judging_interval <= criteria_.min_delay) return;
-  successor_->first_ended();  // Those were judged by the one that knew more.
+  if (successor_->age() - settling_time <= criteria_.min_delay) return;
   follower_->hand_over_to(*successor_);
   follower_ = std::move(successor_);
   renewal_size_ = 0;

@@ -112,7 +112,6 @@ TEST_CASE("times are on the monotonic clock, and options add interrupts, call ch
 TEST_CASE("a recorder that is killed, or runs out of room, leaves a readable file") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
   const RecordRig rig;
-  std::string tid;
   SECTION("killed") {
     // Once the file has grown a few times, a whole round has been written since the naps.
     const Outcome outcome = rig.record_script({}, R"sh(
@@ -120,18 +119,17 @@ TEST_CASE("a recorder that is killed, or runs out of room, leaves a readable fil
       for growth in 1 2 3; do size=$(stat -c %s perf.data); while [[ $(stat -c %s perf.data) == "$size" ]]; do nap 0.02; done; done
       kill -9 $PPID)sh");
     CHECK(outcome.status == 128 + SIGKILL);
-    tid = first_word(outcome.out);
+    CHECK(rig.rows({"-t", first_word(outcome.out)}).size() >= 10);
   }
   SECTION("out of room") {
     const Outcome outcome = rig.shell(R"(
       threads=$(cut -d/ -f2 /proc/loadavg | cut -d' ' -f1); limit=$((threads / 7 + 200)); ulimit -f $limit
-      timehist record --no-compress -- bash -c 'echo $$; for ((i = 0; i < $0 * 8; ++i)); do nap 0.0001; done; echo unharmed' $limit)");
+      timehist record --no-compress -- bash -c 'for ((i = 0; i < $0 * 8; ++i)); do nap 0.0001; done; echo unharmed' $limit)");
     CHECK(outcome.status == 1);
     CHECK_THAT(outcome.err, has("cannot write perf.data"));
     CHECK_THAT(outcome.out, has("unharmed"));
-    tid = first_word(outcome.out);
+    CHECK(rig.rows({}).size() >= 100);
   }
-  CHECK(rows_where(rig.rows({}), "tid", tid).size() >= 10);
   const Outcome info = rig.shell("timehist info");
   CHECK_THAT(info.out + info.err, has("did not finish") && !has("tracefs"));
   CHECK_THAT(read_file(rig / "perf.data"), has("name: sched_switch"));
@@ -185,23 +183,28 @@ TEST_CASE("the flight recorder catches a hog, and names it") {
   }
 }
 
-TEST_CASE("a window is cut to its limits, and still knows processes that were named before it") {
+TEST_CASE("a window is cut to its time, and still knows processes that were named before it") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
-  const Arguments limit = GENERATE(Arguments{"--until-delay", "1ms", "--keep", "1ms"},
-                                   Arguments{"--until-delay", "1h", "--keep-size", "1K"});
-  CAPTURE(limit);
   RecordRig rig;
   const std::string parent = rig.options().environment["parent"] = name_of_our_own("parent");
-  // The parent never runs in the window, and the child is still running when that ends.
-  const Outcome outcome = rig.record_script(limit + Arguments{"-c", "no such name", "-d", "1500ms"}, R"(
+  // The parent does not run in the window. The child ends the recording, and is still running then.
+  const Outcome outcome = rig.record_script({"--until-delay", "1ms", "--keep", "300ms", "-c", "no such name"}, R"(
     rename_to $parent; echo $$
-    (rename_to child; while kill -0 $$ 2> /dev/null; do nap 0.002; done) &
+    (rename_to child; for round in {1..30}; do nap 0.05; done; kill $PPID; nap 0.3) &
     nap 60)");
-  CHECK(outcome.status == 0);
   CHECK_THAT(outcome.err, has("no selected thread was delayed"));
   const CsvRows family = rig.rows({"-p", parent, "--children"});
   CHECK(!rows_where(family, "comm", "child").empty());
   CHECK(rows_where(family, "tid", first_word(outcome.out)).empty());
+}
+
+TEST_CASE("a window is cut to its size") {
+  SKIP_UNLESS_RECORDING_IS_ALLOWED();
+  const RecordRig rig;
+  const Outcome outcome = rig.record_script({"--until-delay", "1h", "--keep-size", "1K"},
+                                            "echo $$; for round in {1..1000}; do nap 0.0001; done; nap 0.4");
+  CHECK(outcome.status == 0);
+  CHECK(rows_where(rig.rows({}), "tid", first_word(outcome.out)).size() < 500);
 }
 
 TEST_CASE("the flight recorder says at once when a filter matches no task") {

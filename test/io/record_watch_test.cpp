@@ -72,25 +72,26 @@ std::map<Tid, std::string> names_in(const TaskCensus& census) {
 
 TEST_CASE("the watch catches the first long delay, however often it starts afresh") {
   const Simulation made =
-      simulate({.seed = GENERATE(1U, 2U, 3U), .cpus = 2, .threads = 4, .events = 100'000, .short_lived = 3000});
+      simulate({.seed = GENERATE(1U, 2U, 3U, 4U), .cpus = 2, .threads = 4, .events = 100'000, .short_lived = 3000});
   const ReplayedStream stream(made);
   const auto shorter = [](const TrueDelay& a, const TrueDelay& b) { return a.length() < b.length(); };
   const TrueDelay longest = *std::max_element(made.truth.delays.begin(), made.truth.delays.end(), shorter);
-  const std::size_t growth = GENERATE(std::size_t{0}, DelayWatch::default_growth);
-  CAPTURE(growth);
 
-  DelayWatch watch(stream.opened, {.min_delay = longest.length()}, growth);
-  stream.play(watch, [] {});
-  REQUIRE(watch.caught());
-  CHECK(watch.caught()->wait.task.tid == longest.thread.tid);
-  CHECK(watch.caught()->wait.ready == longest.ready);
-  CHECK(watch.caught()->wait.end == longest.in);
+  for (const std::size_t growth : {0, 10, 20, 30, 50, 70, 100, 150, 20'000}) {
+    CAPTURE(growth);
+    DelayWatch watch(stream.opened, {.min_delay = longest.length()}, growth);
+    stream.play(watch, [] {});
+    REQUIRE(watch.caught());
+    CHECK(watch.caught()->wait.task.tid == longest.thread.tid);
+    CHECK(watch.caught()->wait.ready == longest.ready);
+    CHECK(watch.caught()->wait.end == longest.in);
 
-  DelayWatch patient(stream.opened, {.min_delay = longest.length() + 1}, growth);
-  std::size_t most_held = 0;
-  stream.play(patient, [&] { most_held = std::max(most_held, patient.tasks_held()); });
-  CHECK_FALSE(patient.caught());
-  CHECK((most_held < made.truth.threads.size() / 2) == (growth == 0));
+    DelayWatch patient(stream.opened, {.min_delay = longest.length() + 1}, growth);
+    std::size_t most_held = 0;
+    stream.play(patient, [&] { most_held = std::max(most_held, patient.tasks_held()); });
+    CHECK_FALSE(patient.caught());
+    CHECK((most_held < made.truth.threads.size() * 2 / 3) == (growth < made.truth.threads.size()));
+  }
 }
 
 TEST_CASE("the watch obeys the filters") {
