@@ -326,6 +326,7 @@ async function slicesOf(file) {
           [
             origin + s.end[i],
             s.cpu[i],
+            threads[s.thread[i]].pid || threads[s.thread[i]].tid,
             threads[s.thread[i]].tid,
             labels.name[s.label[i]],
             labels.prio[s.label[i]],
@@ -343,8 +344,18 @@ async function slicesOf(file) {
 }
 
 const simulated = join(folder, "simulated.data");
-run("timehist-simulate", "--cpus=6", "--threads=40", "--events=20000", "--odd-names", "--irq-events", "-o", simulated);
-const columns = ["time_ns", "cpu", "tid", "comm", "prio", "state", "wait_ns", "delay_ns", "run_ns", "waker_tid"];
+run(
+  "timehist-simulate",
+  "--cpus=6",
+  "--threads=40",
+  "--events=30000",
+  "--short-lived=1500",
+  "--odd-names",
+  "--irq-events",
+  "-o",
+  simulated,
+);
+const columns = ["time_ns", "cpu", "pid", "tid", "comm", "prio", "state", "wait_ns", "delay_ns", "run_ns", "waker_tid"];
 const rows = run("timehist", "-i", simulated, "--format", "json")
   .trim()
   .split("\n")

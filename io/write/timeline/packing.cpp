@@ -1,6 +1,5 @@
 #include "io/write/timeline/packing.h"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <boost/beast/core/detail/base64.hpp>
@@ -13,7 +12,7 @@ std::string packed(std::string_view bytes, Repeats repeats) {
   const int strategy = repeats == Repeats::Few ? Z_HUFFMAN_ONLY : Z_DEFAULT_STRATEGY;
   if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS, 8, strategy) != Z_OK) throw std::bad_alloc();
   std::string deflated(deflateBound(&stream, bytes.size()), '\0');
-  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
+  stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
   stream.avail_in = static_cast<uInt>(bytes.size());
   stream.next_out = reinterpret_cast<Bytef*>(deflated.data());
   stream.avail_out = static_cast<uInt>(deflated.size());

@@ -123,7 +123,7 @@ PageJson page_report(const PageContent& content, PageColumns& columns) {
 // With no < in it, nothing in a name can end the element that holds it.
 std::string script_safe(const PageJson& json) {
   std::string text;
-  for (const char c : json.dump()) text += c == '<' ? "\\u003c" : std::string_view(&c, 1);
+  for (const char c : json.dump()) text += c == '<' ? R"(\u003c)" : std::string_view(&c, 1);
   return text;
 }
 

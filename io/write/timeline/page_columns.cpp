@@ -36,6 +36,10 @@ void PageColumns::Varints::add(std::uint64_t value) {
   size_ += protozero::add_varint_to_buffer(&bytes_[size_], value);
 }
 
+void PageColumns::Varints::add_step(std::int64_t value, std::int64_t& last) {
+  add(protozero::encode_zigzag64(value - std::exchange(last, value)));
+}
+
 PageColumns::PageColumns(Nanos origin, std::vector<Interval> stretches, Filter& filter, const NameTable& names)
     : origin_(origin), stretches_(std::move(stretches)), filter_(filter), names_(names) {}
 
@@ -78,7 +82,7 @@ std::uint32_t PageColumns::label_number(const TaskRef& task, Prio prio) {
     thread.label = label_count_++;
     thread.name = task.name;
     thread.prio = prio;
-    labels_.add(thread_number(task));
+    labels_.add_step(thread_number(task), last_labelled_);
     labels_.add(name_number(task.name));
     labels_.add(std::max(prio - no_prio, 0));
   }
@@ -140,7 +144,7 @@ void PageColumns::add_slice(const Slice& slice, unsigned kind) {
   }
   lengths_.add(slice.end - slice.begin);
   const std::uint32_t label = label_number(slice.task, slice.prio);
-  tasks_.add(label);
+  add_label(tasks_, label);
   if (label != 0) {
     Thread& thread = by_task_[index_of(slice.task.id)];
     states_.add(static_cast<unsigned char>(slice.state));
@@ -161,11 +165,18 @@ void PageColumns::add_slice(const Slice& slice, unsigned kind) {
   kinds_.add(kind);
 }
 
+// Short-lived threads have high labels, which are shorter when counted back from the newest.
+void PageColumns::add_label(Varints& column, std::uint32_t label) {
+  const std::uint64_t back = std::uint64_t{newest_label_} + 1 - label;
+  column.add(label >= 1024 && back < label ? 2 * back + 1 : 2 * std::uint64_t{label});
+  newest_label_ = std::max(newest_label_, label);
+}
+
 void PageColumns::add_waker(const Waker& waker) {
   causes_.add(static_cast<unsigned>(waker.cause));
   if (waker.cause == WakeCause::None) return;
   cpus_.add(waker.cpu);
-  if (waker.may_be_task()) wakers_.add(label_number(waker.task, no_prio));
+  if (waker.may_be_task()) add_label(wakers_, label_number(waker.task, no_prio));
   if (waker.cause == WakeCause::SoftIrq || waker.cause == WakeCause::Irq) wakers_.add(name_number(waker.irq));
 }
 
@@ -221,17 +232,19 @@ void PageColumns::add_threads(const Survey& survey, const TaskTable& tasks) {
   const std::size_t leading = survey.selects() ? std::min<std::size_t>(survey.ranking().size(), 2) : 0;
   for (std::size_t i = 0; i < leading; ++i) paints.emplace(survey.ranking()[i].id, i);
   for (const TaskId id : survey.busiest(8 * task_paints.size())) paints.emplace(id, paints.size());
+  std::int64_t last_tid = 0;
+  Nanos last_end = 0;
   for (std::size_t number = 1; number < numbered_.size(); ++number) {
     const TaskRef& task = tasks[numbered_[number]].ref;
     const SurveyedThread& thread = survey[task.id];
     const auto paint = paints.find(task.id);
-    threads_.add(static_cast<std::uint32_t>(task.tid));
-    threads_.add(std::max(task.pid, 0));
+    threads_.add_step(task.tid, last_tid);
+    threads_.add(task.pid == task.tid ? 0 : std::max(task.pid, 0));
     threads_.add(name_number(task.name));
     threads_.add((paint != paints.end() ? paint->second : number) % task_paints.size() * 2 + (thread.selected ? 1 : 0));
     threads_.add(thread.worst_delay + 1);
     if (!known(thread.worst_delay)) continue;
-    threads_.add(thread.worst_delay_end - origin_);
+    threads_.add_step(thread.worst_delay_end - origin_, last_end);
     threads_.add(thread.worst_delay - std::min(notable_delay(thread.worst_delay), thread.worst_delay));
   }
 }

@@ -44,6 +44,8 @@ class PageColumns : public Sink {
   class Varints {
    public:
     void add(std::uint64_t value);
+    // The difference from `last`, which becomes `value`.
+    void add_step(std::int64_t value, std::int64_t& last);
     std::string_view bytes() const { return {bytes_.data(), size_}; }
 
    private:
@@ -74,6 +76,7 @@ class PageColumns : public Sink {
   void give_up_slice(CpuId cpu);
   void give_up_slice(const TaskRef& task);
   void add_slice(const Slice& slice, unsigned kind);
+  void add_label(Varints& column, std::uint32_t label);
   void add_waker(const Waker& waker);
   void add_threads(const Survey& survey, const TaskTable& tasks);
 
@@ -90,6 +93,8 @@ class PageColumns : public Sink {
   StableVector<Cpu> by_cpu_;
   std::uint32_t name_count_ = 1;
   std::uint32_t label_count_ = 1;
+  std::int64_t last_labelled_ = 0;
+  std::uint32_t newest_label_ = 0;
   std::size_t slices_ = 0;
   PayloadStore mark_payloads_;
   std::vector<std::uint32_t> mark_offsets_;

@@ -277,8 +277,8 @@ class StripDrawing {
 }  // namespace
 
 std::size_t strip_margins(const StripPlan& plan, const NameTable& names, const StripLook& look) {
-  const bool figures = look.worst_delays && !plan.threads.empty();
-  return look.indent + lane_label_width(plan, names) + (figures ? worst_delay_title.size() : 0);
+  const bool with_delays = look.worst_delays && !plan.threads.empty();
+  return look.indent + lane_label_width(plan, names) + (with_delays ? worst_delay_title.size() : 0);
 }
 
 std::string strip_text(const Strip& strip, const NameTable& names, const StripLook& look) {

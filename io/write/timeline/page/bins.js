@@ -54,26 +54,33 @@ export class Bins {
   }
 
   /**
+   * This runs millions of times a frame, so it is kept small enough to be inlined.
    * @param {Float64Array} shares
    * @param {number} begin
    * @param {number} end
    * @param {number} voter A thread, or 0.
    */
   add(shares, begin, end, voter) {
-    const from = Math.max((begin - this.from) * this.scale, 0);
-    const to = Math.min((end - this.from) * this.scale, this.width);
-    if (!(from < to)) return;
-    const ballot = shares === this.running ? 0 : this.width;
-    if (to - from >= 1) {
-      // Whole pixels give it sharp edges.
-      for (let x = Math.round(from), last = Math.round(to); x < last; x++) {
-        shares[x] += 1;
-        if (voter !== 0) this.vote(x + ballot, voter, 1);
-      }
-    } else {
-      const x = ((from + to) / 2) | 0;
-      shares[x] += to - from;
-      if (voter !== 0) this.vote(x + ballot, voter, to - from);
+    const from = (begin - this.from) * this.scale;
+    const length = (end - begin) * this.scale;
+    if (length >= 1) return this.addWide(shares, from, from + length, voter);
+    const x = Math.floor(from + length / 2);
+    if (!(x >= 0 && x < this.width)) return;
+    shares[x] += length;
+    if (voter !== 0) this.vote(shares === this.running ? x : x + this.width, voter, length);
+  }
+
+  /**
+   * Whole pixels give it sharp edges.
+   * @param {Float64Array} shares
+   * @param {number} from
+   * @param {number} to
+   * @param {number} voter
+   */
+  addWide(shares, from, to, voter) {
+    for (let x = Math.max(Math.round(from), 0), last = Math.min(Math.round(to), this.width); x < last; x++) {
+      shares[x] += 1;
+      if (voter !== 0) this.vote(shares === this.running ? x : x + this.width, voter, 1);
     }
   }
 
@@ -113,19 +120,18 @@ export class Bins {
 
   /** @param {number} cpu */
   sumCpu(cpu) {
-    const { begin, end, thread, kind } = this.trace.slices;
+    const { begin, end, thread, kind } = this.trace.cpuLane(cpu);
     const lane = this.trace.ofCpu(cpu);
     const leastWide = 4 / this.scale;
     this.clear();
     this.lead.fill(0);
     this.wide = [];
-    for (let at = firstFrom(lane, end, this.from); at < lane.length && begin[lane[at]] < this.to; at++) {
-      const i = lane[at];
+    for (let i = firstFrom(lane, this.trace.slices.end, this.from); i < lane.length && begin[i] < this.to; i++) {
       if ((kind[i] & Kind.mask) === Kind.Unknown) {
         this.add(this.unknown, begin[i], end[i], 0);
       } else if (thread[i] !== 0) {
         this.add(this.vivid[thread[i]] ? this.running : this.runningPale, begin[i], end[i], thread[i]);
-        if (end[i] - begin[i] > leastWide) this.wide.push(i);
+        if (end[i] - begin[i] > leastWide) this.wide.push(lane[i]);
       }
     }
     const cells = this.trace.summary.cpus.get(cpu);
@@ -140,26 +146,25 @@ export class Bins {
 
   /** @param {number} thread */
   sumThread(thread) {
-    const { begin, end, left, ready, leftIn, kind } = this.trace.slices;
+    const { begin, end, left, ready, leftIn, kind } = this.trace.threadLane(thread);
     const { notable } = this.trace.threads[thread];
     const lane = this.trace.ofThread(thread);
     const leastWide = 40 / this.scale;
     this.clear();
     this.wide = [];
-    let at = firstFrom(lane, end, this.from);
-    for (let last = at > 0 ? end[lane[at - 1]] : NaN; at < lane.length && !(last >= this.to); last = end[lane[at++]]) {
-      const i = lane[at];
+    let i = firstFrom(lane, this.trace.slices.end, this.from);
+    for (; i < lane.length && (i === 0 || end[i - 1] < this.to); i++) {
       const type = kind[i] & Kind.mask;
       const woken = type === Kind.OnlyWait && Number.isNaN(ready[i]) ? begin[i] : ready[i];
       if (woken >= left[i]) {
         this.add(leftIn[i] === blockedState ? this.blocked : this.asleep, left[i], woken, 0);
-      } else if (last >= 0) {
-        this.add(this.unknown, last, type === Kind.Unknown ? end[i] : woken >= 0 ? woken : begin[i], 0);
+      } else if (i > 0) {
+        this.add(this.unknown, end[i - 1], type === Kind.Unknown ? end[i] : woken >= 0 ? woken : begin[i], 0);
       }
       if (woken < begin[i]) {
         this.add(this.waiting, woken, begin[i], 0);
         if (begin[i] - woken >= notable) this.add(this.notable, woken, begin[i], 0);
-        if (begin[i] - woken > leastWide) this.wide.push(i);
+        if (begin[i] - woken > leastWide) this.wide.push(lane[i]);
       }
       if (type !== Kind.Unknown) this.add(this.running, begin[i], end[i], 0);
     }

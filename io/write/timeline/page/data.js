@@ -42,7 +42,7 @@ import { byId } from "./dom.js";
 /**
  * @typedef {object} Thread
  * @property {number} tid
- * @property {number} pid 0 if unknown.
+ * @property {number} pid 0 if it leads its process, or that is unknown.
  * @property {string} name
  * @property {number} paint
  * @property {boolean} selected
@@ -74,6 +74,12 @@ class Varints {
       value += (byte & 127) * scale;
     }
     return value;
+  }
+
+  /** A signed difference. */
+  step() {
+    const value = this.next();
+    return value % 2 === 0 ? value / 2 : -(value + 1) / 2;
   }
 
   /** @param {number} count */
@@ -109,10 +115,11 @@ function linesOf(column) {
 function readThreads(column, names) {
   /** @type {Thread[]} */
   const threads = [{ tid: 0, pid: 0, name: "idle", paint: 0, selected: false, worst: -1, worstEnd: 0, notable: 0 }];
-  while (!column.done) {
-    const [tid, pid, name, look] = [column.next(), column.next(), names[column.next()], column.next()];
+  for (let tid = 0, worstEnd = 0; !column.done;) {
+    tid += column.step();
+    const [pid, name, look] = [column.next(), names[column.next()], column.next()];
     const worst = column.next() - 1;
-    const worstEnd = worst >= 0 ? column.next() : 0;
+    if (worst >= 0) worstEnd += column.step();
     const notable = worst >= 0 ? Math.max(worst - column.next(), 1) : Infinity;
     threads.push({ tid, pid, name, paint: look >> 1, selected: (look & 1) === 1, worst, worstEnd, notable });
   }
@@ -126,8 +133,8 @@ function readThreads(column, names) {
  */
 function readLabels(column, names) {
   const labels = { thread: [0], name: ["idle"], prio: [-128] };
-  while (!column.done) {
-    labels.thread.push(column.next());
+  for (let thread = 0; !column.done;) {
+    labels.thread.push((thread += column.step()));
     labels.name.push(names[column.next()]);
     labels.prio.push(column.next() - 128);
   }
@@ -160,12 +167,19 @@ function readSlices({ kinds, cpus, tasks, lengths, states, waits, causes, wakers
   };
   const cpuEnds = new Float64Array(1 << 16);
   const lastOfThread = new Uint32Array(threadCount);
+  let newestLabel = 0;
+  /** @param {number} code */
+  const labelOf = (code) => {
+    const label = code & 1 ? newestLabel + 1 - (code >>> 1) : code >>> 1;
+    newestLabel = Math.max(newestLabel, label);
+    return label;
+  };
   for (let i = 0; i < count; i++) {
     const kind = (s.kind[i] = kinds.next());
     const cpu = (s.cpu[i] = cpus.next());
     const begin = (s.begin[i] = kind & Bit.jumps ? lengths.next() : cpuEnds[cpu]);
     cpuEnds[cpu] = s.end[i] = begin + lengths.next();
-    const thread = (s.thread[i] = threadOfLabel[(s.label[i] = tasks.next())]);
+    const thread = (s.thread[i] = threadOfLabel[(s.label[i] = labelOf(tasks.next()))]);
     if (thread === 0) continue;
     s.state[i] = states.next();
     if (kind & Bit.waitFollows) {
@@ -181,7 +195,7 @@ function readSlices({ kinds, cpus, tasks, lengths, states, waits, causes, wakers
     s.ready[i] = delay === 0 ? s.left[i] : begin - (delay - 1);
     const cause = (s.cause[i] = causes.next());
     if (cause !== Cause.None) s.wakerCpu[i] = cpus.next();
-    if (cause === Cause.Task || cause === Cause.SoftIrq) s.waker[i] = wakers.next();
+    if (cause === Cause.Task || cause === Cause.SoftIrq) s.waker[i] = labelOf(wakers.next());
     if (cause === Cause.SoftIrq || cause === Cause.Irq) s.irq[i] = wakers.next();
   }
   return s;
@@ -200,6 +214,30 @@ function groupBy(keys, keyCount, wanted) {
   const indexes = new Uint32Array(starts[keyCount + 1]);
   for (let i = 0; i < keys.length; i++) if (wanted(i)) indexes[starts[keys[i] + 1]++] = i;
   return (/** @type {number} */ key) => indexes.subarray(starts[key], starts[key + 1]);
+}
+
+/**
+ * Returns a function that gives some columns of one lane's slices, side by side in memory. A lane is drawn several
+ * times faster from those than through its indexes. Each is copied when it is first asked for.
+ * @template {Record<string, Float64Array | Uint32Array | Uint8Array>} Columns
+ * @param {Columns} columns
+ * @param {(lane: number) => Uint32Array} indexesOf
+ */
+function gatherBy(columns, indexesOf) {
+  /** @type {Map<number, Columns>} */
+  const lanes = new Map();
+  return (/** @type {number} */ lane) => {
+    if (!lanes.has(lane)) {
+      const indexes = indexesOf(lane);
+      const copies = Object.entries(columns).map(([name, column]) => {
+        const copy = column.slice(0, indexes.length);
+        for (let i = 0; i < indexes.length; i++) copy[i] = column[indexes[i]];
+        return [name, copy];
+      });
+      lanes.set(lane, Object.fromEntries(copies));
+    }
+    return /** @type {Columns} */ (lanes.get(lane));
+  };
 }
 
 /**
@@ -238,14 +276,19 @@ export async function loadTrace() {
   const threads = readThreads(columns.threads, names);
   const labels = readLabels(columns.labels, names);
   const slices = readSlices(columns, report.slices, labels.thread, threads.length);
+  const { begin, end, kind, thread, left, ready, leftIn } = slices;
+  const ofCpu = groupBy(slices.cpu, 1 << 16, (i) => (kind[i] & Kind.mask) !== Kind.OnlyWait);
+  const ofThread = groupBy(thread, threads.length, (i) => thread[i] !== 0);
   return {
     report,
     names,
     threads,
     labels,
     slices,
-    ofCpu: groupBy(slices.cpu, 1 << 16, (i) => (slices.kind[i] & Kind.mask) !== Kind.OnlyWait),
-    ofThread: groupBy(slices.thread, threads.length, (i) => slices.thread[i] !== 0),
+    ofCpu,
+    ofThread,
+    cpuLane: gatherBy({ begin, end, kind, thread }, ofCpu),
+    threadLane: gatherBy({ begin, end, kind, left, ready, leftIn }, ofThread),
     summary: readSummary(columns.summary),
     marks: readMarks(columns.marks, linesOf(columns.markTexts), threads.length),
   };

@@ -88,8 +88,8 @@ function describeSlice(trace, i) {
       cut ? "the trace ends" : type === Kind.OnlyWait ? "it ran for an unknown time" : stateText(slices.state[i]),
     ]);
     if (labels.prio[label[i]] > -128) pairs.push(["priority", `${labels.prio[label[i]]}`]);
-    const { pid, tid } = threads[thread[i]];
-    if (pid !== 0 && pid !== tid) pairs.push(["process", `${pid}`]);
+    const { pid } = threads[thread[i]];
+    if (pid !== 0) pairs.push(["process", `${pid}`]);
   }
   return { title: labelText(trace, label[i]), pairs };
 }

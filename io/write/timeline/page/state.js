@@ -45,7 +45,7 @@ export class State {
     const chain = new Set(report.stories[this.story]?.threads);
     chain.delete(0);
     threads.forEach(({ tid, pid, name, selected }, i) => {
-      const found = () => `${name}[${tid}]`.toLowerCase() === query || `${tid}` === query || `${pid}` === query;
+      const found = () => `${name}[${tid}]`.toLowerCase() === query || `${tid}` === query || `${pid || tid}` === query;
       this.vivid[i] = +(query ? name.toLowerCase().includes(query) || found() : selected || !report.selects);
     });
     if (query) labels.name.forEach((name, i) => (this.vivid[labels.thread[i]] |= +name.toLowerCase().includes(query)));
