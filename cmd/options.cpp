@@ -117,7 +117,8 @@ void Options::parse(const std::vector<std::string>& arguments) const {
   for (po::option& word : given) {
     if (word.position_key >= 0) {
       if (!operands_)
-        throw UsageError(fmt::format("unexpected word '{0}'; to read a recording, write -i {0}", word.value.front()));
+        throw UsageError(fmt::format(
+            "unexpected word '{0}'; a command goes first, and a recording after -i, as in -i {0}", word.value.front()));
       operands_->push_back(word.value.front());
       continue;
     }

@@ -108,7 +108,8 @@ class Pipeline {
 
 void Pipeline::run(std::size_t jobs) {
   const int threads = jobs > 0 ? static_cast<int>(jobs) : std::min(tbb::info::default_concurrency(), most_useful_jobs);
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  // It outlasts the pass, to hold for the printing of reports too.
+  static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
   std::vector<Token> tokens(threads + 1);
   std::size_t issued = 0;
   const auto issue = [&](tbb::flow_control& flow) -> Token* {

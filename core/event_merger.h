@@ -79,13 +79,15 @@ bool EventMerger::pop(std::size_t quota, Handler&& handle) {
     const std::size_t player = winner & player_mask;
     Run& run = *players[player];
     const Event& event = *run.piece.next++;
-    __builtin_prefetch(&event + 8);
+    __builtin_prefetch(&event + 4);
     handle(event, *run.piece.payloads);
     winner = run.piece.next != run.piece.end || next_piece(run) ? scale.key_of(run.piece.next->time, player) : beyond;
     for (std::size_t node = (leaves + player) / 2; node > 0; node /= 2) {
       const Key rival = losers[node];
-      losers[node] = std::max(rival, winner);
-      winner = std::min(rival, winner);
+      const Key earlier = std::min(rival, winner);
+      losers[node] =
+          rival ^ winner ^ earlier;  // The later one. From std::max, g++ makes a branch that cannot be predicted.
+      winner = earlier;
     }
   }
   return winner < beyond || (leaves > 0 && scale.reach < watermark_ - scale.base);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/event_batch.h"
+#include "core/stable_vector.h"
 
 namespace timehist {
 
@@ -168,10 +169,32 @@ struct RecordBatch {
   // Calls visitor.on(record) for each record of a type for which it has such a function.
   template <typename Visitor>
   void visit(Visitor& visitor) const {
-    const auto call = [&visitor](const auto& record) {
-      if constexpr (requires { visitor.on(record); }) visitor.on(record);
+    for (const Record& record : records) show(visitor, record);
+  }
+
+  // The same for a visitor that keeps a table by TaskId, whose entries are fetched ahead of their records.
+  template <typename Visitor, typename Entry>
+  void visit(Visitor& visitor, const StableVector<Entry>& by_task) const {
+    if (!by_task.is_large()) return visit(visitor);
+    constexpr std::size_t ahead = 12;
+    const auto task_of = [](const auto& record) {
+      if constexpr (requires { record.task; }) return record.task.id;
+      return TaskId::None;
     };
-    for (const Record& record : records) std::visit(call, record);
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      if (i + ahead < records.size()) by_task.prefetch(index_of(std::visit(task_of, records[i + ahead])));
+      show(visitor, records[i]);
+    }
+  }
+
+ private:
+  template <typename Visitor>
+  static void show(Visitor& visitor, const Record& any) {
+    std::visit(
+        [&visitor](const auto& record) {
+          if constexpr (requires { visitor.on(record); }) visitor.on(record);
+        },
+        any);
   }
 };
 

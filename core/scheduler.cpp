@@ -1,5 +1,8 @@
 #include "core/scheduler.h"
 
+#include <array>
+#include <utility>
+
 namespace timehist {
 namespace {
 
@@ -30,7 +33,26 @@ void Scheduler::push(std::unique_ptr<EventBatch> batch) {
 
 [[gnu::flatten]] bool Scheduler::advance(std::size_t quota, RecordBatch& out) {
   out_ = &out;
+  if (tasks_.is_large()) return advance_with_prefetch(quota);
   return merger_.pop(quota, [this](const Event& event, const PayloadStore& payloads) { handle(event, payloads); });
+}
+
+// Among many threads, nearly every event's is out of the caches. So events wait in a ring while it is fetched.
+[[gnu::flatten, gnu::noinline]] bool Scheduler::advance_with_prefetch(std::size_t quota) {
+  constexpr std::size_t size = 16;
+  std::array<std::pair<const Event*, const PayloadStore*>, size> ring{};
+  std::size_t count = 0;
+  const auto take = [&](const Event* event, const PayloadStore* payloads) {
+    if (const Event* halfway = ring[(count + size / 2) % size].first) tasks_.prefetch_task(halfway->tid);
+    const auto oldest = std::exchange(ring[count++ % size], {event, payloads});
+    if (oldest.first) handle(*oldest.first, *oldest.second);
+  };
+  const bool more = merger_.pop(quota, [&](const Event& event, const PayloadStore& payloads) {
+    tasks_.prefetch_slot(event.tid);
+    take(&event, &payloads);
+  });
+  for (std::size_t i = 0; i < size; ++i) take(nullptr, nullptr);
+  return more;
 }
 
 void Scheduler::handle(const Event& event, const PayloadStore& payloads) {

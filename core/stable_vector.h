@@ -9,6 +9,15 @@
 
 namespace timehist {
 
+// g++ takes a function that only prefetches for one with no effect, and drops its calls, unless it is inlined first.
+template <typename T>
+[[gnu::always_inline]] inline void prefetch_object(const T& object) {
+  constexpr std::size_t cache_line = 64;
+  const auto* bytes = reinterpret_cast<const char*>(&object);
+  for (std::size_t offset = 0; offset < sizeof(T); offset += cache_line) __builtin_prefetch(bytes + offset);
+  __builtin_prefetch(bytes + sizeof(T) - 1);
+}
+
 template <typename T>
 class StableVector {
  public:
@@ -35,6 +44,12 @@ class StableVector {
   T& operator[](std::size_t index) { return *address_of(index); }
   const T& operator[](std::size_t index) const { return *address_of(index); }
   std::size_t size() const { return size_; }
+
+  // Whether it has outgrown the nearest caches, so that prefetch() pays.
+  bool is_large() const { return size_ * sizeof(T) > (256 << 10); }
+  [[gnu::always_inline]] void prefetch(std::size_t index) const {
+    if (index < size_) prefetch_object(*address_of(index));
+  }
 
  private:
   // Each chunk is twice as long as the one before.

@@ -1,5 +1,6 @@
 // A report as typed columns, which one renderer per format turns into text, CSV or JSON.
 // Cells are computed on demand, so a table of a million threads costs no memory of its own.
+// Those of different rows may be computed at the same time.
 #pragma once
 
 #include <cstdint>

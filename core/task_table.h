@@ -65,19 +65,19 @@ class TaskTable {
 
   // The last thread that had this tid, live or dead.
   Task* latest(Tid tid) const {
-    const auto found = by_tid_.find(tid);
-    return found == by_tid_.end() ? nullptr : found->second;
+    Task* recent = recent_[slot_of(tid)];
+    if (recent && recent->ref.tid == tid) [[likely]]
+      return recent;
+    return look_up(tid);
   }
 
-  [[gnu::noinline]] Task& add(Tid tid) {
-    Task& task = tasks_.emplace_back();
-    task.ref = {static_cast<TaskId>(tasks_.size() - 1), tid};
-    if (tid == idle_tid) {
-      task.ref.pid = idle_tid;
-    } else {
-      by_tid_[tid] = &task;
-    }
-    return task;
+  Task& add(Tid tid);
+
+  // With many threads, call the first some events before a look-up, and the second half as many before it.
+  bool is_large() const { return tasks_.is_large(); }
+  [[gnu::always_inline]] void prefetch_slot(Tid tid) const { __builtin_prefetch(&recent_[slot_of(tid)]); }
+  [[gnu::always_inline]] void prefetch_task(Tid tid) const {
+    if (const Task* task = recent_[slot_of(tid)]) prefetch_object(*task);
   }
 
   Task& operator[](TaskId id) { return tasks_[index_of(id)]; }
@@ -97,7 +97,13 @@ class TaskTable {
     std::size_t operator()(Tid tid) const { return static_cast<std::uint64_t>(tid) * 0x9e3779b97f4a7c15 >> 32; }
   };
 
+  std::size_t slot_of(Tid tid) const { return static_cast<std::size_t>(tid) & slot_mask_; }
+  Task* look_up(Tid tid) const;
+
   StableVector<Task> tasks_;
+  // In front of the map, by a tid's low bits: the kernel hands tids out in sequence, so they seldom collide.
+  std::size_t slot_mask_ = 4095;
+  mutable std::vector<Task*> recent_ = std::vector<Task*>(slot_mask_ + 1);
   tsl::robin_map<Tid, Task*, TidHash> by_tid_;
 };
 

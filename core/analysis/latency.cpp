@@ -4,7 +4,7 @@
 
 namespace timehist {
 
-[[gnu::flatten]] void Latency::consume(const RecordBatch& batch) { batch.visit(*this); }
+[[gnu::flatten]] void Latency::consume(const RecordBatch& batch) { batch.visit(*this, groups_); }
 
 void Latency::on(const Wait& wait) {
   if (kind_ != DelayKind::All && wait.preempted() != (kind_ == DelayKind::Preempt)) return;

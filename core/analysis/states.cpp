@@ -1,7 +1,8 @@
 #include "core/analysis/states.h"
 
 #include <algorithm>
-#include <tuple>
+
+#include "core/sort_by_key.h"
 
 namespace timehist {
 
@@ -22,7 +23,7 @@ StateTimes ProcessStates::sum() const {
   return total;
 }
 
-[[gnu::flatten]] void States::consume(const RecordBatch& batch) { batch.visit(*this); }
+[[gnu::flatten]] void States::consume(const RecordBatch& batch) { batch.visit(*this, threads_); }
 
 void States::count(StateTimes& thread, ThreadState state, Interval interval) const {
   const Interval inside = interval.clipped_to(filter_.window());
@@ -73,11 +74,8 @@ void States::finish(const Outcome& outcome) {
     }
     if (thread.life() > 0) order_.push_back(&thread);
   }
-  const auto rank = [](const StateTimes* it) {
-    return std::tuple(-(*it)[ThreadState::Running].total(), it->task.tid, it->task.id);
-  };
-  std::sort(order_.begin(), order_.end(),
-            [&rank](const StateTimes* a, const StateTimes* b) { return rank(a) < rank(b); });
+  sort_by_key(order_,
+              [](const StateTimes* it) { return std::pair(-(*it)[ThreadState::Running].total(), it->task.tid); });
 }
 
 std::vector<ProcessStates> States::processes(const TaskTable& tasks) const {

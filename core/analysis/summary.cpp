@@ -1,7 +1,8 @@
 #include "core/analysis/summary.h"
 
 #include <algorithm>
-#include <tuple>
+
+#include "core/sort_by_key.h"
 
 namespace timehist {
 
@@ -14,7 +15,7 @@ Wanted Summary::wanted() const {
           .whole_sleeps = waits};
 }
 
-[[gnu::flatten]] void Summary::consume(const RecordBatch& batch) { batch.visit(*this); }
+[[gnu::flatten]] void Summary::consume(const RecordBatch& batch) { batch.visit(*this, threads_); }
 
 void Summary::on(const Slice& slice) {
   if (slice.cpu >= cpus_.size()) [[unlikely]]
@@ -78,10 +79,11 @@ void Summary::finish(const Outcome& outcome) {
     thread.task = task.ref;
     thread.parent = outcome.tasks[task.parent].ref.tid;
     order_.push_back(&thread);
+    total_time_ += thread.time;
+    if (known(thread.still_waiting)) still_waiting_.push_back(&thread);
   }
-  std::sort(order_.begin(), order_.end(), [](const ThreadSummary* a, const ThreadSummary* b) {
-    return std::tie(b->time, a->task.tid, a->task.id) < std::tie(a->time, b->task.tid, b->task.id);
-  });
+  sort_by_key(still_waiting_, [](const ThreadSummary* thread) { return -thread->still_waiting; });
+  sort_by_key(order_, [](const ThreadSummary* thread) { return std::pair(-thread->time, thread->task.tid); });
 }
 
 }  // namespace timehist

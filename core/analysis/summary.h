@@ -41,7 +41,9 @@ class Summary : public Sink {
   void on(const Gap& gap);
 
   SummaryKind kind() const { return kind_; }
-  const std::vector<const ThreadSummary*>& threads() const { return order_; }  // Most time first.
+  const std::vector<const ThreadSummary*>& threads() const { return order_; }                // Most time first.
+  const std::vector<const ThreadSummary*>& still_waiting() const { return still_waiting_; }  // Longest first.
+  Nanos total_time() const { return total_time_; }
   const std::vector<CpuTime>& cpus() const { return cpus_; }
   const std::vector<Gap>& gaps() const { return gaps_; }
   Nanos span() const { return span_; }
@@ -55,6 +57,8 @@ class Summary : public Sink {
   IdlePeriods idle_periods_;
   StableVector<ThreadSummary> threads_;
   std::vector<const ThreadSummary*> order_;
+  std::vector<const ThreadSummary*> still_waiting_;
+  Nanos total_time_ = 0;
   std::vector<CpuTime> cpus_;
   std::vector<Gap> gaps_;
   Nanos span_ = 0;

@@ -57,7 +57,7 @@ ReadMark TraceReader::read_source(EventBatch& batch) {
   }
   const bool starved = more && !writer_.full();
   writer_.close();
-  if (const auto note = state_repair_.apply(batch)) info_.notes.emplace_back(*note);
+  if (const auto note = state_repair_.apply(batch, info_.kernel)) info_.notes.emplace_back(*note);
   return {!more, starved, writer_.latest(), writer_.late_count()};
 }
 

@@ -36,9 +36,14 @@ bool is_unprintable(utf8proc_int32_t character) {
          category == UTF8PROC_CATEGORY_ZP;
 }
 
+bool is_printable_ascii(std::string_view raw) {
+  return std::all_of(raw.begin(), raw.end(), [](char c) { return c >= ' ' && c <= '~'; });
+}
+
 }  // namespace
 
 std::string valid_utf8(std::string_view raw) {
+  if (is_printable_ascii(raw)) return std::string(raw);
   std::string text;
   for_each_character(
       raw, [&](auto character, std::string_view bytes) { text += character == invalid_character ? "\uFFFD" : bytes; });
@@ -46,6 +51,7 @@ std::string valid_utf8(std::string_view raw) {
 }
 
 std::string terminal_text(std::string_view raw) {
+  if (is_printable_ascii(raw)) return std::string(raw);
   std::string text;
   for_each_character(raw, [&](auto character, std::string_view bytes) {
     if (!is_unprintable(character)) {
@@ -60,6 +66,7 @@ std::string terminal_text(std::string_view raw) {
 }
 
 std::size_t display_width(std::string_view text) {
+  if (is_printable_ascii(text)) return text.size();
   std::size_t width = 0;
   for_each_character(
       text, [&](auto character, std::string_view) { width += character < 0x80 ? 1 : utf8proc_charwidth(character); });
@@ -111,9 +118,10 @@ std::string shell_word(std::string_view raw) {
 std::string task_label(const TaskRef& task, const NameTable& names) {
   if (task.is_idle()) return "<idle>";
   std::string name = terminal_text(names[task.name]);
-  if (task.tid == no_tid) return task.pid == no_tid ? name : fmt::format("{}[{}]", name, task.pid);
-  if (task.pid == no_tid || task.pid == task.tid) return fmt::format("{}[{}]", name, task.tid);
-  return fmt::format("{}[{}/{}]", name, task.tid, task.pid);
+  if (task.tid == no_tid && task.pid == no_tid) return name;
+  (name += '[') += std::to_string(task.tid != no_tid ? task.tid : task.pid);
+  if (task.tid != no_tid && task.process() != task.tid) (name += '/') += std::to_string(task.pid);
+  return name += ']';
 }
 
 }  // namespace timehist

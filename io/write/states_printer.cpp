@@ -106,10 +106,11 @@ void print_states(const States& states, const CpuLoad& load, const TaskTable& ta
   // Beside the threads, a process of one thread would only repeat its line.
   if (text && !layout.only)
     std::erase_if(processes, [](const ProcessStates& process) { return process.threads.size() == 1; });
-  std::size_t summed_row = processes.size();
-  StateTimes summed;
+
   const TimesOf of_process = [&](std::size_t row) -> const StateTimes& {
-    if (std::exchange(summed_row, row) != row) summed = processes[row].sum();
+    thread_local const ProcessStates* summed_from = nullptr;  // A row's cells are asked for one after another.
+    thread_local StateTimes summed;
+    if (std::exchange(summed_from, &processes[row]) != &processes[row]) summed = processes[row].sum();
     return summed;
   };
   const TimesOf of_thread = [&states](std::size_t row) -> const StateTimes& { return *states.threads()[row]; };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/write/name_forms.h"
+#include "io/write/parallel_lines.h"
 #include "io/write/table_printer.h"
 #include "io/write/units.h"
 
@@ -26,31 +27,34 @@ void print_heading(SummaryKind kind, Output& out) {
   out.print("{}\n", std::string(waits ? 117 : 151, '-'));
 }
 
-void print_thread(const ThreadSummary& thread, SummaryKind kind, const NameTable& names, Output& out) {
-  out.print("{}   {:>5}  {:>9} {:>12} ", pad_left(task_label(thread.task, names), summary_name_width), thread.parent,
-            thread.switches, millisecond_text(thread.time));
-  if (kind == SummaryKind::Wait) {
-    out.print("{:>10}  {:>10}  {:>10}  {:>10}{}\n", millisecond_text(thread.sleep), millisecond_text(thread.blocked),
-              millisecond_text(thread.preempted), milliseconds_or_dash(thread.delay),
-              known(thread.still_waiting) ? '+' : ' ');
-    return;
-  }
+void append_thread(const ThreadSummary& thread, SummaryKind kind, const NameTable& names, std::string& line) {
+  const auto add = [&line](std::size_t gap, std::size_t width, const std::string& text) {
+    line.append(gap + width - std::min(width, display_width(text)), ' ') += text;
+  };
+  add(0, summary_name_width, task_label(thread.task, names));
+  add(3, 5, std::to_string(thread.parent));
+  add(2, 9, std::to_string(thread.switches));
+  add(1, 12, millisecond_text(thread.time));
   const DeltaStats& whole = thread.whole;
-  out.print("{:>10}  {:>10}  {:>10}   {:>5}   {:>5}     {:>16} {:>16}\n", milliseconds_or_dash(whole.min()),
-            milliseconds_or_dash(whole.mean()), milliseconds_or_dash(whole.max()),
-            whole.count() > 0 ? fmt::format("{:.2f}", whole.relative_error()) : "-", thread.migrations,
-            time_or_dash(whole.min_at()), time_or_dash(whole.max_at()));
+  if (kind == SummaryKind::Wait) {
+    add(1, 10, millisecond_text(thread.sleep));
+    for (const Nanos time : {thread.blocked, thread.preempted, thread.delay}) add(2, 10, milliseconds_or_dash(time));
+    line += known(thread.still_waiting) ? '+' : ' ';
+  } else {
+    add(1, 10, milliseconds_or_dash(whole.min()));
+    for (const Nanos time : {whole.mean(), whole.max()}) add(2, 10, milliseconds_or_dash(time));
+    add(3, 5, whole.count() > 0 ? decimal_text(whole.relative_error(), 2) : "-");
+    add(3, 5, std::to_string(thread.migrations));
+    add(5, 16, time_or_dash(whole.min_at()));
+    add(1, 16, time_or_dash(whole.max_at()));
+  }
+  line += '\n';
 }
 
 void print_still_waiting(const Summary& summary, const NameTable& names, Output& out) {
-  std::vector<const ThreadSummary*> waiting;
-  std::copy_if(summary.threads().begin(), summary.threads().end(), std::back_inserter(waiting),
-               [](const ThreadSummary* thread) { return known(thread->still_waiting); });
-  if (waiting.empty()) return;
-  std::stable_sort(waiting.begin(), waiting.end(),
-                   [](const auto* a, const auto* b) { return a->still_waiting > b->still_waiting; });
+  if (summary.still_waiting().empty()) return;
   out.write("\nStill waiting for a CPU when the trace ended:\n");
-  for (const ThreadSummary* thread : waiting) {
+  for (const ThreadSummary* thread : summary.still_waiting()) {
     out.print("{}   at least {:>10}  msec\n", pad_left(task_label(thread->task, names), summary_name_width),
               millisecond_text(thread->still_waiting));
   }
@@ -77,11 +81,9 @@ void print_idle(const Summary& summary, Output& out) {
 }
 
 void print_totals(const Summary& summary, Output& out) {
-  Nanos total = 0;
-  for (const ThreadSummary* thread : summary.threads()) total += thread->time;
   out.print("\n    Total number of unique tasks: {}\n", summary.threads().size());
   out.print("Total number of context switches: {}\n", summary.switches());
-  out.print("           Total run time (msec): {:>6} \n", millisecond_text(total));
+  out.print("           Total run time (msec): {:>6} \n", millisecond_text(summary.total_time()));
   out.print(
       "    Total scheduling time (msec): {:>6}  (x {})\n", millisecond_text(summary.span()),
       std::count_if(summary.cpus().begin(), summary.cpus().end(), [](const CpuTime& cpu) { return cpu.recorded; }));
@@ -151,7 +153,10 @@ void print_summary(const Summary& summary, const NameTable& names, Format format
                    const std::function<void()>& before_totals) {
   if (format != Format::Text) return print_summary_table(summary, names, format, out);
   print_heading(summary.kind(), out);
-  for (const ThreadSummary* thread : summary.threads()) print_thread(*thread, summary.kind(), names, out);
+  const auto append = [&](std::size_t row, std::string& text) {
+    append_thread(*summary.threads()[row], summary.kind(), names, text);
+  };
+  write_lines(summary.threads().size(), append, out);
   if (summary.threads().empty()) out.write("<no tasks>\n");
   print_idle(summary, out);
   if (before_totals) before_totals();

@@ -6,6 +6,7 @@
 
 #include "io/write/digits.h"
 #include "io/write/name_forms.h"
+#include "io/write/parallel_lines.h"
 #include "io/write/units.h"
 
 namespace timehist {
@@ -24,7 +25,7 @@ void append_data(const Cell& cell, Format format, std::string& line) {
     std::array<char, 32> text;
     line.append(text.data(), digits::put_signed(text.data(), *integer) - text.data());
   } else if (const auto* real = std::get_if<double>(&cell); real && std::isfinite(*real)) {
-    line += fmt::format("{:.3f}", *real);
+    line += decimal_text(*real, 3);
   } else if (const auto* text = std::get_if<std::string>(&cell)) {
     line += format == Format::Json ? json_string(*text) : csv_field(*text);
   } else if (const auto* literal = std::get_if<Literal>(&cell)) {
@@ -39,14 +40,13 @@ void print_csv(const Table& table, Output& out) {
   std::string line;
   for (const Column* column : columns) line += csv_field(column->key) + (column == columns.back() ? '\n' : ',');
   out.write(line);
-  for (std::size_t row = 0; row < table.rows; ++row) {
-    line.clear();
+  const auto append = [&columns](std::size_t row, std::string& text) {
     for (const Column* column : columns) {
-      append_data(column->cell(row), Format::Csv, line);
-      line += column == columns.back() ? '\n' : ',';
+      append_data(column->cell(row), Format::Csv, text);
+      text += column == columns.back() ? '\n' : ',';
     }
-    out.write(line);
-  }
+  };
+  write_lines(table.rows, append, out);
 }
 
 void print_json_rows(const Table& table, Output& out) {
@@ -54,13 +54,12 @@ void print_json_rows(const Table& table, Output& out) {
   std::vector<std::string> keys;
   keys.reserve(columns.size());
   for (const Column* column : columns) keys.push_back((keys.empty() ? '{' : ',') + json_string(column->key) + ':');
-  std::string object;
-  for (std::size_t row = 0; row < table.rows; ++row) {
-    object.assign(row == 0 ? 0 : 1, ',');
-    for (std::size_t i = 0; i < columns.size(); ++i)
-      append_data(columns[i]->cell(row), Format::Json, object += keys[i]);
-    out.write(object += '}');
-  }
+  const auto append = [&](std::size_t row, std::string& text) {
+    if (row > 0) text += ',';
+    for (std::size_t i = 0; i < columns.size(); ++i) append_data(columns[i]->cell(row), Format::Json, text += keys[i]);
+    text += '}';
+  };
+  write_lines(table.rows, append, out);
 }
 
 void print_text(const Table& table, Output& out) {
@@ -75,25 +74,27 @@ void print_text(const Table& table, Output& out) {
     }
     widths.push_back(width);
   }
-  std::string line;
-  const auto lay_out = [&](const auto& text_of, const auto& footnote_of) {
-    line.clear();
+  const auto lay_out = [&](const auto& text_of, const auto& footnote_of, std::string& line) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const std::string text = text_of(*columns[i]);
-      const std::size_t gap = widths[i] - std::min(widths[i], display_width(text));
       const bool left = columns[i]->unit == Unit::Text;
-      line.append(left ? 0 : gap, ' ').append(text).append(left ? gap : 0, ' ');
-      (line += footnote_of(*columns[i])) += ' ';
+      const std::size_t start = line.size();
+      const std::size_t gap = widths[i] - std::min(widths[i], display_width(text));
+      line.append(text.size() + gap + 2, ' ');
+      text.copy(&line[start + (left ? 0 : gap)], text.size());
+      line[line.size() - 2] = footnote_of(*columns[i]);
     }
     line.erase(line.find_last_not_of(' ') + 1);
   };
-  lay_out([](const Column& column) { return column.title; }, [](const Column&) { return ' '; });
-  out.print("{}\n", out.styled(style::bold, line));
-  for (std::size_t row = 0; row < table.rows; ++row) {
+  std::string heading;
+  lay_out([](const Column& column) { return column.title; }, [](const Column&) { return ' '; }, heading);
+  out.print("{}\n", out.styled(style::bold, heading));
+  const auto append = [&lay_out](std::size_t row, std::string& text) {
     lay_out([row](const Column& column) { return cell_text(column.cell(row), column.unit); },
-            [row](const Column& column) { return column.footnote ? column.footnote(row) : ' '; });
-    out.write(line += '\n');
-  }
+            [row](const Column& column) { return column.footnote ? column.footnote(row) : ' '; }, text);
+    text += '\n';
+  };
+  write_lines(table.rows, append, out);
 }
 
 }  // namespace
@@ -101,7 +102,7 @@ void print_text(const Table& table, Output& out) {
 std::string cell_text(const Cell& cell, Unit unit) {
   if (const auto* text = std::get_if<std::string>(&cell)) return terminal_text(*text);
   if (const auto* real = std::get_if<double>(&cell)) {
-    return unit == Unit::Percent ? fmt::format("{:.1f}%", *real) : fmt::format("{:.2f}", *real);
+    return unit == Unit::Percent ? decimal_text(*real, 1) + "%" : decimal_text(*real, 2);
   }
   const auto* integer = std::get_if<std::int64_t>(&cell);
   if (!integer) return "-";

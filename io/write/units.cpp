@@ -2,24 +2,56 @@
 
 #include <fmt/core.h>
 
-namespace timehist {
+#include <cmath>
 
-std::string time_text(Nanos time) { return fmt::format("{}.{:06}", time / second, time % second / microsecond); }
+#include "io/write/digits.h"
+
+namespace timehist {
+namespace {
+
+using namespace digits;
+using Digits = std::array<char, 40>;
+
+// `value` counts units of the last of up to three decimals.
+char* put_fixed(char* at, std::uint64_t value, int decimals) {
+  static constexpr std::array<std::uint64_t, 4> scales{1, 10, 100, 1000};
+  const std::uint64_t scale = scales[decimals];
+  at = put_number(at, value / scale);
+  if (decimals == 0) return at;
+  put_triple(put(at, "."), value % scale * (1000 / scale));
+  return at + 1 + decimals;
+}
+
+}  // namespace
+
+std::string time_text(Nanos time) {
+  Digits text;
+  const auto micros = static_cast<std::uint64_t>(time) / 1000;
+  return {text.data(), put_six(put(put_number(text.data(), micros / 1'000'000), "."), micros % 1'000'000)};
+}
 
 std::string millisecond_text(Nanos duration) {
-  return fmt::format("{}.{:03}", duration / millisecond, duration % millisecond / microsecond);
+  Digits text;
+  return {text.data(), put_fixed(text.data(), static_cast<std::uint64_t>(duration) / 1000, 3)};
 }
 
 std::string duration_text(Nanos duration) {
-  if (duration < microsecond) return fmt::format("{} ns", duration);
-  double value = static_cast<double>(duration) / microsecond;
-  const char* unit = "us";
-  for (const char* larger : {"ms", "s"}) {
-    if (value < 999.5) break;
-    value /= 1000;
-    unit = larger;
-  }
-  return fmt::format("{:.{}f} {}", value, value < 9.995 ? 2 : value < 99.95 ? 1 : 0, unit);
+  Digits text;
+  if (duration < microsecond) return {text.data(), put(put_signed(text.data(), duration), " ns")};
+  // From hundredths of a microsecond to whole seconds, until three digits are enough.
+  constexpr int whole_seconds = 8;
+  int step = 0;
+  Nanos unit = 10;
+  for (; step < whole_seconds && duration >= 1000 * unit - unit / 2; unit *= 10) ++step;
+  char* const end = put_fixed(text.data(), (static_cast<std::uint64_t>(duration) + unit / 2) / unit, 2 - step % 3);
+  return {text.data(), put(end, step < 3 ? " us" : step < 6 ? " ms" : " s")};
+}
+
+std::string decimal_text(double value, int decimals) {
+  const double scaled = value * (decimals == 1 ? 10 : decimals == 2 ? 100 : 1000);
+  if (!(scaled >= 0 && scaled < 1e15)) return fmt::format("{:.{}f}", value, decimals);
+  Digits text;
+  return {text.data(), put_fixed(text.data(), std::llrint(scaled), decimals)};
 }
 
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {

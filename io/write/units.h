@@ -14,6 +14,8 @@ std::string time_text(Nanos time);
 std::string millisecond_text(Nanos duration);
 // Three significant digits in the unit that suits: 740 ns, 9.12 us, 29.5 ms, 1.20 s.
 std::string duration_text(Nanos duration);
+// With one to three decimals.
+std::string decimal_text(double value, int decimals);
 // "1 delay", "2 delays".
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 

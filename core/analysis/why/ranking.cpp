@@ -42,7 +42,7 @@ Wanted Ranking::wanted() const {
           .whole_sleeps = question_.sleeps};
 }
 
-void Ranking::consume(const RecordBatch& batch) { batch.visit(*this); }
+void Ranking::consume(const RecordBatch& batch) { batch.visit(*this, threads_); }
 
 void Ranking::on(const Slice& slice) {
   if (!slice.is_row()) return;

@@ -15,9 +15,12 @@ StateRepair::Fault StateRepair::look_for_fault(const EventBatch& batch) {
   return Fault::None;
 }
 
-std::optional<std::string_view> StateRepair::apply(EventBatch& batch) {
+std::optional<std::string_view> StateRepair::apply(EventBatch& batch, std::string_view kernel) {
   const bool undecided = fault_ == Fault::None;
-  if (undecided) fault_ = look_for_fault(batch);
+  // Indexes may first show late in a trace, but only from 4.14, so others are spared the search.
+  constexpr std::size_t first_batches = 16;
+  const bool suspect = ++batches_ <= first_batches || !seen_runnable_ || kernel.empty() || kernel.starts_with("4.14");
+  if (undecided && suspect) fault_ = look_for_fault(batch);
   if (fault_ == Fault::None) return std::nullopt;
   // Shifted, I lands on the bit that marks preemption. Taking both as I costs a delay; the reverse would invent one.
   const std::string_view reported = fault_ == Fault::Index ? "3T567t" : "SDTtXZPI+";

@@ -12,7 +12,7 @@ namespace timehist {
 class StateRepair {
  public:
   // Corrects the batch if the kernel has shown such a fault. Returns a note when it first does.
-  std::optional<std::string_view> apply(EventBatch& batch);
+  std::optional<std::string_view> apply(EventBatch& batch, std::string_view kernel);
 
  private:
   enum class Fault { None, Index, Shifted };
@@ -20,6 +20,7 @@ class StateRepair {
 
   Fault fault_ = Fault::None;
   bool seen_runnable_ = false;
+  std::size_t batches_ = 0;
 };
 
 }  // namespace timehist
