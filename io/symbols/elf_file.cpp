@@ -4,6 +4,8 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 namespace timehist {
 namespace {
 
@@ -61,6 +63,11 @@ std::optional<std::uint64_t> ElfFile::address_of(std::uint64_t offset) const {
     if (offset - segment.offset < segment.size) return segment.address + (offset - segment.offset);
   }
   return std::nullopt;
+}
+
+bool ElfFile::has_code_at(std::uint64_t address) const {
+  return std::any_of(code_.begin(), code_.end(),
+                     [address](const Segment& segment) { return address - segment.address < segment.size; });
 }
 
 std::vector<Symbol> ElfFile::functions_and_labels() const {

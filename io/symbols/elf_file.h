@@ -23,7 +23,8 @@ class ElfFile {
   std::string build_id() const;  // Raw bytes; empty if it has none.
   // The address that the symbols give to the code at this place in the file.
   std::optional<std::uint64_t> address_of(std::uint64_t offset) const;
-  // The names last as long as this does. Labels have no size, so they serve only to be looked for by name.
+  bool has_code_at(std::uint64_t address) const;
+  // The names last as long as this does. Labels have no size.
   std::vector<Symbol> functions_and_labels() const;
   std::uint64_t code_start() const { return code_.empty() ? 0 : code_.front().address; }
   // Gives back the descriptor, since a trace may name more files than can be open. What was read stays.

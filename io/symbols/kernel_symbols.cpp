@@ -29,14 +29,18 @@ std::string whole_file(const std::string& path) {
   return text;
 }
 
-// kallsyms gives no sizes: a function reaches to the next symbol. Until here, a size of 1 marks a function.
+// kallsyms gives no sizes, nor does an image for the labels of assembly code. Those reach to the next symbol.
+constexpr std::uint64_t up_to_next = ~std::uint64_t{0};
+
+std::uint64_t size_of_label(std::string_view name) { return name == "_etext" || name == "_einittext" ? 0 : up_to_next; }
+
 SymbolTable with_sizes(std::vector<Symbol> symbols) {
   const auto lower = [](const Symbol& a, const Symbol& b) { return a.address < b.address; };
   if (!std::is_sorted(symbols.begin(), symbols.end(), lower)) std::sort(symbols.begin(), symbols.end(), lower);
   std::uint64_t end = symbols.empty() ? 0 : symbols.back().address;
   for (auto symbol = symbols.rbegin(); symbol != symbols.rend(); ++symbol) {
     if (symbol != symbols.rbegin() && symbol[-1].address != symbol->address) end = symbol[-1].address;
-    symbol->size *= end - symbol->address;
+    if (symbol->size == up_to_next) symbol->size = end - symbol->address;
   }
   return SymbolTable(std::move(symbols));
 }
@@ -83,7 +87,7 @@ std::unique_ptr<KernelSymbols::Listing> KernelSymbols::parse_kallsyms(std::strin
                      : type == 't' ? Symbol::Binding::Local
                                    : Symbol::Binding::Weak;
     const bool code = type == 't' || type == 'T' || type == 'w' || type == 'W';
-    symbol.size = code && symbol.name != "_etext" && symbol.name != "_einittext";
+    symbol.size = code ? size_of_label(symbol.name) : 0;
     (module == std::string_view::npos ? core : modules[line.substr(module)]).push_back(symbol);
   }
   listing->core = with_sizes(std::move(core));
@@ -94,7 +98,12 @@ std::unique_ptr<KernelSymbols::Listing> KernelSymbols::parse_kallsyms(std::strin
 std::unique_ptr<KernelSymbols::Listing> KernelSymbols::read_vmlinux(const std::string& path) {
   auto listing = std::make_unique<Listing>();
   listing->image = ElfFile::open(path);
-  if (listing->image) listing->core = SymbolTable(listing->image->functions_and_labels());
+  if (!listing->image) return listing;
+  std::vector<Symbol> symbols = listing->image->functions_and_labels();
+  for (Symbol& symbol : symbols) {
+    if (symbol.size == 0 && listing->image->has_code_at(symbol.address)) symbol.size = size_of_label(symbol.name);
+  }
+  listing->core = with_sizes(std::move(symbols));
   return listing;
 }
 

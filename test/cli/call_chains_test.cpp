@@ -175,17 +175,17 @@ TEST_CASE("a kernel image names frames if its build id is the recorded one") {
   const TempDir dir;
   write_file(dir / "kernel.s",
              ".text\n_text: .skip 0x300\n.type pipe_read, STT_FUNC\npipe_read: .skip 0x100\n.size pipe_read, "
-             "0x100\n.skip 0x532\n_etext:\n");
+             "0x100\n.skip 0x100\nlabel: .skip 0x432\n_etext:\n");
   const auto chain = [&dir](const std::string& id_byte) {
     std::string id;
     for (int i = 0; i < 20; ++i) id += id_byte;
     REQUIRE(run_shell("cc -shared -nostdlib kernel.s -o vmlinux -Wl,--build-id=0x" + id, {.directory = dir.path()})
                 .status == 0);
-    return Chains(MadeRecording(sleeps_in(in_kernel({3, 4}))).path(), {"-k", dir / "vmlinux"}).texts.at(0);
+    return Chains(MadeRecording(sleeps_in(in_kernel({3, 4, 5}))).path(), {"-k", dir / "vmlinux"}).texts.at(0);
   };
   SKIP_UNLESS(have_program("cc"), "it needs a C compiler");
-  CHECK(chain("ab") == "pipe_read <- 0xffffffff81000410");
-  CHECK(chain("cd") == "0xffffffff81000310 <- 0xffffffff81000410");
+  CHECK(chain("ab") == "pipe_read <- 0xffffffff81000410 <- label");
+  CHECK(chain("cd") == "0xffffffff81000310 <- 0xffffffff81000410 <- 0xffffffff81000510");
 }
 
 TEST_CASE("the idle summary has each CPU's idle time by call chain") {
