@@ -24,7 +24,10 @@ struct FileIdentity {
   std::uint64_t inode = 0;  // This and its generation are 0 if not known.
   std::uint32_t generation = 0;
 
-  auto operator<=>(const FileIdentity&) const = default;
+  bool operator<(const FileIdentity& other) const {
+    return std::tie(inode, generation, path, build_id) <
+           std::tie(other.inode, other.generation, other.path, other.build_id);
+  }
 };
 
 struct Mapping {

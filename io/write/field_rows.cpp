@@ -138,9 +138,7 @@ void append_json(const std::vector<Field>& fields, std::string& json) {
 }
 
 template <Syntax Kind>
-char* put_fields(char* at, const FieldRow& row, const RowDetails& details, const RowLayout& layout,
-                 EscapedNames& names) {
-  FieldWriter<Kind> out(at, names);
+char* put_fields(FieldWriter<Kind> out, const FieldRow& row, const RowDetails& details, const RowLayout& layout) {
   const Slice* slice = row.slice;
   const TaskRef* sender = row.waker && row.waker->may_be_task() ? &row.waker->task : nullptr;
   out.if_known("time_ns", row.time);
@@ -187,7 +185,7 @@ class FieldRows : public RowPrinter {
     if (Kind == Syntax::Json) return {};
     std::array<char, longest_row> text{};
     const TaskRef nobody;
-    return {text.data(), put_fields<Syntax::CsvHeader>(text.data(), {.task = &nobody}, {}, layout_, names_)};
+    return {text.data(), put_fields<Syntax::CsvHeader>({text.data(), names_}, {.task = &nobody}, {}, layout_)};
   }
 
   [[gnu::flatten]] void print(std::span<const Record* const> rows, const RecordBatch& batch,
@@ -199,7 +197,7 @@ class FieldRows : public RowPrinter {
       const FieldRow row = row_of(record);
       if (!row.task) return;
       const std::size_t room = longest_row + (detailed ? describe(row) : 0);
-      at = put_fields<Kind>(buffer.reserve(at, room), row, details_, layout_, names_);
+      at = put_fields<Kind>({buffer.reserve(at, room), names_}, row, details_, layout_);
     };
     for (const Record* record : rows) std::visit(put_row, *record);
     buffer.end_at(at);

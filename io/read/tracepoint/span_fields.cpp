@@ -6,7 +6,7 @@ namespace timehist {
 namespace {
 
 // Numbers are equal whatever their width and type.
-std::optional<std::uint64_t> bits_of(const FieldValue& value) {
+std::optional<std::uint64_t> scalar_bits(const FieldValue& value) {
   if (const auto* number = std::get_if<std::int64_t>(&value)) return *number;
   if (const auto* number = std::get_if<std::uint64_t>(&value)) return *number;
   if (const auto* address = std::get_if<Address>(&value)) return address->value;
@@ -15,7 +15,7 @@ std::optional<std::uint64_t> bits_of(const FieldValue& value) {
 
 // A key has a word for each field. Of a field that is no number, that is its length, and its text follows the words.
 std::uint64_t key_word(const FieldValue& value, std::string& key) {
-  if (const auto bits = bits_of(value)) return *bits;
+  if (const auto bits = scalar_bits(value)) return *bits;
   const std::size_t before = key.size();
   append_value(value, key);
   const std::size_t length = key.size() - before;
@@ -137,7 +137,7 @@ SpanEdges::Found SpanFields::read(SpanSide side, const Mark& mark, const Payload
 
 std::size_t SpanFields::group_of(const FieldValue& value) {
   if (value.index() == 0) return 0;
-  const std::optional<std::uint64_t> bits = bits_of(value);
+  const std::optional<std::uint64_t> bits = scalar_bits(value);
   group_key_.assign(1, bits ? '#' : '"');
   if (bits) {
     group_key_.append(reinterpret_cast<const char*>(&*bits), sizeof *bits);
