@@ -29,13 +29,13 @@ void Investigation::explain(const ReadOptions& read) {
 void Investigation::drop_short_incidents() {
   // Someone who asks for sleeps alone wants the idle ones too.
   const auto is_short = [this](const Incident& it) {
-    return question_.delays ? it.accounted <= notable_incident || it.verdict == Verdict::Interrupt
+    return question_.delays ? it.accounted <= notable_incident || it.likely == Verdict::Interrupt
                             : it.duration() <= notable_incident;
   };
   if (!std::all_of(incidents_.begin(), incidents_.end(), is_short)) {
     std::erase_if(incidents_, is_short);
   } else if (question_.delays) {
-    std::erase_if(incidents_, [](const Incident& it) { return it.verdict == Verdict::Interrupt; });
+    std::erase_if(incidents_, [](const Incident& it) { return it.likely == Verdict::Interrupt; });
   }
 }
 

@@ -36,6 +36,17 @@ po::options_description describe(const std::vector<Option>& options) {
   return description;
 }
 
+// Only the parser can tell an operand from an option's value, so it is asked about each word that may be either.
+void end_options_at_operand(std::vector<std::string>& arguments, const po::options_description& description) {
+  for (auto word = arguments.begin(); word != arguments.end() && *word != "--"; ++word) {
+    if (word->starts_with('-')) continue;
+    const std::vector<std::string> so_far(arguments.begin(), word + 1);
+    if (po::command_line_parser(so_far).options(description).run().options.back().position_key < 0) continue;
+    arguments.insert(word, "--");
+    return;
+  }
+}
+
 std::string unknown_option(const std::string& typed, const std::vector<Option>& options) {
   std::vector<std::string_view> names;
   names.reserve(options.size());
@@ -104,10 +115,11 @@ Option& Options::one_of(std::string_view names, std::string help, const std::vec
   return option;
 }
 
-void Options::parse(const std::vector<std::string>& arguments) const {
+void Options::parse(std::vector<std::string> arguments) const {
   const po::options_description description = describe(options_);
   std::vector<po::option> given;
   try {
+    if (operand_ends_options_) end_options_at_operand(arguments, description);
     given = po::command_line_parser(arguments).options(description).run().options;
   } catch (const po::unknown_option& error) {
     throw UsageError(unknown_option(error.get_option_name(), options_));

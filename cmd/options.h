@@ -52,7 +52,13 @@ class Options {
   // Words that belong to no option, and all after `--`. Without this they are an error.
   void operands(std::vector<std::string>& target) { operands_ = &target; }
 
-  void parse(const std::vector<std::string>& arguments) const;  // Throws UsageError.
+  // The same for another program's command line: its first word ends our options.
+  void command(std::vector<std::string>& target) {
+    operands_ = &target;
+    operand_ends_options_ = true;
+  }
+
+  void parse(std::vector<std::string> arguments) const;  // Throws UsageError.
   std::string help() const;
   const std::vector<Option>& all() const { return options_; }
 
@@ -63,6 +69,7 @@ class Options {
   std::vector<Option> options_;
   std::string group_ = "Options";
   std::vector<std::string>* operands_ = nullptr;
+  bool operand_ends_options_ = false;
 };
 
 }  // namespace timehist

@@ -36,7 +36,7 @@ class RecordCommand : public Command {
  public:
   void add_options(Options& options) override {
     using Text = const std::string&;
-    options.operands(command_);
+    options.command(command_);
     options.text("output,o", "FILE", "where to write; an existing file becomes FILE.old (default: perf.data)", path_);
     options.duration("duration,d", "stop after this long, as in 10s", duration_);
     options.flag("irq", "record interrupts too", choice_.interrupts);

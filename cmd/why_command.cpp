@@ -97,8 +97,8 @@ class WhyCommand : public Command {
   void list(std::span<const Incident> incidents, Output& out);
   Backdrop look_around(const std::vector<const Incident*>& incidents, std::vector<Strip>& strips);
   std::string nothing_found(const Outcome& outcome) const;
-  IncidentText::ChainText chain_text() {
-    return [this](const Part& sleep) { return std::string(symbols_->chain(sleep.stack, sleep.stack_time).text); };
+  IncidentText::ChainOf chain_of() {
+    return [this](const Part& sleep) { return symbols_->chain(sleep.stack, sleep.stack_time).frames; };
   }
 
   CommonOptions common_;
@@ -140,7 +140,7 @@ void WhyCommand::list(std::span<const Incident> incidents, Output& out) {
     std::vector<Strip> no_strips;
     events = look_around(first, no_strips).events;
   }
-  print_incident_data(incidents, events, session_->names(), chain_text(), common_.output.format, out);
+  print_incident_data(incidents, events, session_->names(), chain_of(), common_.output.format, out);
 }
 
 std::string WhyCommand::nothing_found(const Outcome& outcome) const {
@@ -159,7 +159,7 @@ std::string WhyCommand::nothing_found(const Outcome& outcome) const {
 void WhyCommand::tell(const Investigation& investigation, Output& out) {
   const NameTable& names = session_->names();
   const Outcome& outcome = session_->result().outcome;
-  const IncidentText words(names, chain_text());
+  const IncidentText words(names, chain_of());
   const std::size_t width = std::clamp<std::size_t>(terminal_width(widest_text), 40, widest_text);
   const std::size_t told = std::min(investigation.stories().size(), top_ > 0 ? top_ : default_stories);
   std::vector<const Incident*> drawn;

@@ -22,7 +22,7 @@ Scheduler::Scheduler(Coverage coverage, Wanted wanted) : coverage_(std::move(cov
 }
 
 void Scheduler::add_cpus(std::size_t count) {
-  while (cpus_.size() < count) cpus_.emplace_back().idle = &tasks_.add(idle_tid);
+  cpus_.resize(count);
   health_.cpus.resize(count);
 }
 
@@ -238,6 +238,8 @@ void Scheduler::describe_waker(const Cpu& cpu, const Task& current, const Event&
   waker.irq = named ? cpu.interrupts.back().name : NameId::None;
   waker.cpu = event.cpu;
   waker.cause = cause_of(current, event);
+  waker.presumed =
+      event.context == Context::Unknown && waker.cause == WakeCause::Task && event.kind != EventKind::WakeupNew;
 }
 
 void Scheduler::on_wake(Cpu& cpu, const Event& event) {

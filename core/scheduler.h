@@ -74,7 +74,13 @@ class Scheduler {
   void on_mark(const Cpu& cpu, const Event& event, Payload payload);
   void on_lost(Cpu& cpu, const Event& event);
   void add_cpus(std::size_t count);
-  Task& task_on(Cpu& cpu, Tid tid) { return tid == idle_tid ? *cpu.idle : tasks_.live(tid); }
+  Task& task_on(Cpu& cpu, Tid tid) {
+    if (tid != idle_tid) return tasks_.live(tid);
+    // Made at its first mention like any task, so that ids do not depend on how early the count of CPUs is known.
+    if (!cpu.idle) [[unlikely]]
+      cpu.idle = &tasks_.add(idle_tid);
+    return *cpu.idle;
+  }
   Task& current_task(Cpu& cpu, const Event& event);
   static WakeCause cause_of(const Task& current, const Event& event);
   static void describe_waker(const Cpu& cpu, const Task& current, const Event& event, Waker& waker);

@@ -56,7 +56,7 @@ class StableVector {
   static constexpr std::size_t first_size = 1024;
   static constexpr std::size_t chunk_count = 24;
 
-  static std::size_t chunk_of(std::size_t index) { return std::bit_width(index / first_size + 1) - 1; }
+  static std::size_t chunk_of(std::size_t index) { return std::bit_width((index / first_size + 1) / 2); }
   T* address_of(std::size_t index) const {
     const std::size_t chunk = chunk_of(index);
     return starts_[chunk] + (index + first_size - (first_size << chunk));

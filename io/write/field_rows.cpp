@@ -101,7 +101,7 @@ std::string_view state_word(const Slice* slice) {
 
 std::string_view cause_word(const Waker* waker) {
   static constexpr std::array<std::string_view, 5> words{"", "task", "softirq", "irq", ""};
-  return waker ? words[index_of(waker->cause)] : "";
+  return waker && !waker->presumed ? words[index_of(waker->cause)] : "";
 }
 
 void append_json(std::string_view raw, std::string& json) {

@@ -28,8 +28,14 @@ std::string task_fields(const TaskRef& task, const NameTable& names) {
   return fmt::format(R"("tid":{},"comm":{})", task.tid, json_string(names[task.name]));
 }
 
+std::string frames_json(const IncidentText::Frames& frames) {
+  std::string text;
+  for (const std::string_view frame : frames) text += (text.empty() ? "" : ",") + json_string(frame);
+  return frames.empty() ? "null" : fmt::format("[{}]", text);
+}
+
 // The tree's leaves, which add up to the incident. Each says through which wakers it was reached.
-std::string parts_json(const Incident& incident, const NameTable& names, const IncidentText::ChainText& chain) {
+std::string parts_json(const Incident& incident, const NameTable& names, const IncidentText::ChainOf& chain) {
   std::vector<std::pair<Nanos, std::string>> leaves;
   std::vector<const Part*> walk;
   for_each_leaf(incident.whole, walk, [&](const std::vector<const Part*>& path) {
@@ -43,12 +49,12 @@ std::string parts_json(const Incident& incident, const NameTable& names, const I
       if (link != &leaf && link->kind == PartKind::AsleepOnTask)
         via.push_back(fmt::format("{{{}}}", task_fields(link->task, names)));
     }
-    const std::string frames = sleep ? chain(leaf) : "";
+
     leaves.emplace_back(
-        leaf.time, fmt::format(R"({{"ns":{},"kind":"{}",{},"prio":{},"irq":{},"callchain":{},"via":[{}]}})", leaf.time,
+        leaf.time, fmt::format(R"({{"ns":{},"kind":"{}",{},"prio":{},"irq":{},"call_chain":{},"via":[{}]}})", leaf.time,
                                kind_name(leaf), task_fields(task, names), number_or_null(prio, prio != no_prio),
                                leaf.irq == NameId::None ? "null" : json_string(names[leaf.irq]),
-                               frames.empty() ? "null" : json_string(frames), fmt::join(via, ",")));
+                               frames_json(chain(leaf)), fmt::join(via, ",")));
   });
   std::stable_sort(leaves.begin(), leaves.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
   std::string text;
@@ -68,7 +74,7 @@ std::string events_json(const std::vector<EventLine>& events) {
 }  // namespace
 
 void print_incident_data(std::span<const Incident> incidents, const std::vector<std::vector<EventLine>>& events,
-                         const NameTable& names, const IncidentText::ChainText& chain, Format format, Output& out) {
+                         const NameTable& names, const IncidentText::ChainOf& chain, Format format, Output& out) {
   Table table{"incidents", incidents.size()};
   const auto add = [&](const char* key, auto cell) {
     table.add(key, "", Unit::Text, [incidents, cell](std::size_t row) { return Cell(cell(incidents[row])); });
@@ -94,9 +100,10 @@ void print_incident_data(std::span<const Incident> incidents, const std::vector<
       return row < events.size() ? Cell(Literal{fmt::format("[{}]", events_json(events[row]))}) : Cell();
     });
   }
-  add("callchain", [&chain](It it) {
-    const std::string frames = it.kind == Incident::Kind::Sleep ? chain(it.whole) : "";
-    return frames.empty() ? Cell() : Cell(frames);
+  add("call_chain", [&chain, format](It it) {
+    const IncidentText::Frames frames = chain(it.whole);
+    return format == Format::Json ? Cell(Literal{frames_json(frames)})
+                                  : Cell(fmt::format("{}", fmt::join(frames, " <- ")));
   });
   const auto truth = [](bool value) { return Literal{value ? "true" : "false"}; };
   add("unfinished", [truth](It it) { return truth(it.wait.open && it.interval.end == it.wait.end); });

@@ -18,6 +18,6 @@ struct EventLine {
 
 // `events` holds a list for each of the first incidents.
 void print_incident_data(std::span<const Incident> incidents, const std::vector<std::vector<EventLine>>& events,
-                         const NameTable& names, const IncidentText::ChainText& chain, Format format, Output& out);
+                         const NameTable& names, const IncidentText::ChainOf& chain, Format format, Output& out);
 
 }  // namespace timehist

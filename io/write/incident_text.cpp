@@ -67,6 +67,10 @@ std::string IncidentText::overview(const DelayOverview& overview, const Question
                      duration_text(delays.percentile(500)), duration_text(delays.max()), duration_text(delays.total()));
 }
 
+std::string IncidentText::sender(const TaskRef& task, bool presumed) const {
+  return label(task) + (presumed ? " or an interrupt" : "");
+}
+
 std::string IncidentText::interrupt(NameId irq, const TaskRef& possible_sender) const {
   const std::string name = irq == NameId::None ? "" : fmt::format(" ({})", terminal_text(names_[irq]));
   if (!possible_sender.exists()) return "an interrupt" + name;
@@ -75,8 +79,8 @@ std::string IncidentText::interrupt(NameId irq, const TaskRef& possible_sender) 
 
 std::string IncidentText::ending(const Part& sleep) const {
   if (sleep.kind == PartKind::Asleep) return {};
-  return fmt::format(" until {} woke it",
-                     sleep.kind == PartKind::AsleepOnTask ? label(sleep.task) : interrupt(sleep.irq, sleep.task));
+  return fmt::format(" until {} woke it", sleep.kind == PartKind::AsleepOnTask ? sender(sleep.task, sleep.presumed)
+                                                                               : interrupt(sleep.irq, sleep.task));
 }
 
 std::string IncidentText::headline(const Incident& incident) const {
@@ -92,7 +96,7 @@ std::string IncidentText::headline(const Incident& incident) const {
   const Waker& waker = wait.waker;
   std::string start = "woken";
   if (wait.preempted()) start = "left the CPU runnable";
-  if (waker.cause == WakeCause::Task) start = "woken by " + label(waker.task);
+  if (waker.cause == WakeCause::Task) start = "woken by " + sender(waker.task, waker.presumed);
   if (waker.cause == WakeCause::Irq || waker.cause == WakeCause::SoftIrq) {
     start = "woken by " + interrupt(waker.irq, waker.may_be_task() ? waker.task : TaskRef{});
   }
@@ -130,8 +134,12 @@ std::string IncidentText::describe(const Part& part, const TaskRef& owner) const
   }
 }
 
+std::string IncidentText::chain_text(const Part& sleep) const {
+  return chain_ ? terminal_text(fmt::format("{}", fmt::join(chain_(sleep), " <- "))) : "";
+}
+
 void IncidentText::add_chain(const Part& sleep, std::size_t depth, std::string& text) const {
-  const std::string chain = chain_ ? terminal_text(chain_(sleep)) : "";
+  const std::string chain = chain_text(sleep);
   if (!chain.empty()) text += fmt::format("{:{}}in {}\n", "", figures_width + 2 * depth, chain);
 }
 
@@ -154,8 +162,8 @@ void IncidentText::add_parts(const Part& parent, Nanos whole, std::size_t depth,
 
 std::string IncidentText::parts(const Incident& incident) const {
   std::string text;
-  if (const std::string chain = chain_ ? chain_(incident.whole) : ""; !chain.empty())
-    text = fmt::format("  Slept in {}\n", terminal_text(chain));
+  if (const std::string chain = chain_text(incident.whole); !chain.empty())
+    text = fmt::format("  Slept in {}\n", chain);
   add_parts(incident.whole, incident.duration(), 0, text);
   return text;
 }
@@ -199,7 +207,7 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
     if (path[i].kind == PartKind::AsleepOnTask) links.push_back(label(path[i].task));
   }
   const std::string chain = fmt::format("it waited for {}", fmt::join(links, ", which waited for "));
-  switch (incident.verdict) {
+  switch (incident.likely) {
     case Verdict::PriorityInversion:
       return fmt::format(
           "{} ({}), which {} ({}) kept off the CPU for {}. Both rank below its own {}, so a lock with priority "
@@ -226,6 +234,11 @@ std::string IncidentText::cause(const Incident& incident, const std::vector<CpuI
   std::string text;
   if (incident.verdict != Verdict::Unknown) {
     text = incident.kind == Incident::Kind::Delay ? delay_cause(incident, idle_cpus) : sleep_cause(incident);
+  } else if (incident.likely != Verdict::Unknown) {
+    text = fmt::format(
+        "this text does not mark interrupts, so a waker may only have been running when one arrived. If none did, it "
+        "is {}: {} To be sure, give the binary recording, or text with the flags column.",
+        verdict_name(incident.likely), sleep_cause(incident));
   } else if (incident.kind == Incident::Kind::Delay) {
     text =
         "the trace lacks the switches that would show who held its CPU. Record the whole system, with larger buffers.";

@@ -12,10 +12,11 @@ namespace timehist {
 
 class IncidentText {
  public:
-  // Names the frames of a sleep's call chain in raw text, or gives nothing.
-  using ChainText = std::function<std::string(const Part& sleep)>;
+  // The frames of a sleep's call chain, in raw text and innermost first.
+  using Frames = std::vector<std::string_view>;
+  using ChainOf = std::function<Frames(const Part& sleep)>;
 
-  explicit IncidentText(const NameTable& names, ChainText chain = {}) : names_(names), chain_(std::move(chain)) {}
+  explicit IncidentText(const NameTable& names, ChainOf chain = {}) : names_(names), chain_(std::move(chain)) {}
 
   // "audio-mix[1466]: 4 delays over 1 ms in 217 (p50 8.26 us, max 29.5 ms, 118 ms in all)"
   std::string overview(const DelayOverview& overview, const Question& question, bool selected) const;
@@ -30,7 +31,9 @@ class IncidentText {
 
  private:
   std::string label(const TaskRef& task) const;
+  std::string sender(const TaskRef& task, bool presumed) const;
   std::string interrupt(NameId irq, const TaskRef& possible_sender) const;
+  std::string chain_text(const Part& sleep) const;
   std::string ending(const Part& sleep) const;
   std::string describe(const Part& part, const TaskRef& owner) const;
   void add_chain(const Part& sleep, std::size_t depth, std::string& text) const;
@@ -39,7 +42,7 @@ class IncidentText {
   std::string sleep_cause(const Incident& incident) const;
 
   const NameTable& names_;
-  ChainText chain_;
+  ChainOf chain_;
 };
 
 // Breaks text at spaces into lines of at most `width` columns, each indented and ended by a newline.

@@ -155,6 +155,38 @@ TEST_CASE("why claims nothing about a stretch in which events were lost") {
   CHECK_THAT(MadeRecording(s).words({"why", "-t", "101", "--at", "10.010"}), has("Events were lost"));
 }
 
+TEST_CASE("why blames no waker in text that does not mark interrupts") {
+  Schedule s;
+  s.at(0)
+      .switch_to(cast::a)
+      .at(1_ms)
+      .switch_to(cast::b)
+      .at(31_ms)
+      .wake(cast::a, RaisedIn::HardIrq)
+      .switch_to(cast::a)
+      .at(32_ms)
+      .sleep();
+  const TempDir dir;
+  const std::string path = write_as(dir / "script.txt", s.trace(), "text-script");
+  CHECK(gist_of(incidents_in(path, {"-t", "101"}).at(0)) == "unknown - 30 running:102=30000");
+  CHECK_THAT(timehist_output({"why", "-i", path, "-t", "101"}), has("until B[102] or an interrupt woke it"));
+}
+
+TEST_CASE("why tells the same stories from every format that marks interrupts") {
+  const Simulation made = simulate({.seed = 9, .cpus = 40, .threads = 200, .events = 20'000, .irq_events = true});
+  const TempDir dir;
+  const auto gists = [&](const std::string& format) {
+    Lines found;
+    for (const Json& incident :
+         incidents_in(write_as(dir / format, made.trace, format), {"-t", "1-9999999", "--top", "50"}))
+      found.push_back(gist_of(incident));
+    return found;
+  };
+  const Lines expected = gists("perf");
+  CHECK(expected.size() == 50);
+  for (const char* format : {"perf-pipe-zstd", "perf-directory", "dat-zstd", "text"}) CHECK(gists(format) == expected);
+}
+
 TEST_CASE("why ends where two threads wake each other for ever") {
   Schedule s;
   s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b);

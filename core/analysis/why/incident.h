@@ -30,8 +30,9 @@ struct Part {
   TaskRef task;
   Prio prio = no_prio;  // Of `task`.
   NameId irq = NameId::None;
-  CpuId cpu = no_cpu;    // Where it was queued longest.
-  bool blocked = false;  // The sleep was uninterruptible.
+  CpuId cpu = no_cpu;     // Where it was queued longest.
+  bool blocked = false;   // The sleep was uninterruptible.
+  bool presumed = false;  // Its waker may only have been running when an interrupt did it.
   // The longest of the sleeps: where the sleeper stopped, and when.
   StackId stack = StackId::None;
   Nanos stack_time = unknown;
@@ -70,8 +71,9 @@ struct Incident {
   // The conclusions.
   Nanos accounted = 0;  // For a sleep, the time that other tasks or I/O account for. For a delay, all of it.
   Verdict verdict = Verdict::Unknown;
-  TaskRef culprit;             // Accounts for half the time or more, or does not exist.
-  std::vector<Part> key_path;  // From the whole to the part that the verdict rests on, each without its parts.
+  Verdict likely = Verdict::Unknown;  // The same, unless that rests on a presumed waker.
+  TaskRef culprit;                    // Accounts for half the time or more, or does not exist.
+  std::vector<Part> key_path;         // From the whole to the part that the verdict rests on, each without its parts.
 
   const TaskRef& task() const { return wait.task; }
   Nanos duration() const { return interval.length(); }

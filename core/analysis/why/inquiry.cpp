@@ -11,6 +11,7 @@ Part sleep_part(const Wait& wait) {
   const Waker& waker = wait.waker;
   Part part{.kind = PartKind::Asleep,
             .blocked = wait.state == TaskState::Blocked,
+            .presumed = waker.presumed,
             .stack = wait.stack,
             .stack_time = wait.left};
   if (waker.may_be_task()) part.task = waker.task;

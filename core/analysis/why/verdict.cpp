@@ -106,6 +106,10 @@ void judge(Incident& incident) {
   for (const Part* part : key) {
     incident.key_path.push_back({part->kind, part->time, part->task, part->prio, part->irq, part->cpu, part->blocked});
   }
+  incident.likely = incident.verdict;
+  if (!incident.whole.presumed) return;
+  incident.culprit = {};
+  if (incident.verdict != Verdict::Io || !incident.whole.blocked) incident.verdict = Verdict::Unknown;
 }
 
 std::vector<Story> group_into_stories(const std::vector<Incident>& incidents) {
@@ -116,7 +120,7 @@ std::vector<Story> group_into_stories(const std::vector<Incident>& incidents) {
     const bool by_chance = incident.verdict == Verdict::Contention || incident.key_path.empty();
     const TaskId cause = by_chance ? TaskId::None : incident.key_path.back().task.id;
     const auto [place, is_new] =
-        places.try_emplace({incident.task().id, incident.kind, incident.verdict, cause}, stories.size());
+        places.try_emplace({incident.task().id, incident.kind, incident.likely, cause}, stories.size());
     if (is_new) stories.emplace_back();
     stories[place->second].incidents.push_back(&incident);
   }

@@ -25,11 +25,10 @@ std::optional<TracepointRole> role_of(std::string_view name) {
   const std::string_view stem = name.substr(0, name.rfind('_'));
   if (stem == "softirq") return TracepointRole{kind, Context::SoftIrq};
   if (stem == "irq_handler") return TracepointRole{kind, Context::HardIrq};
-  // These interrupts have tracepoints of their own, in irq_vectors on x86.
-  static constexpr std::array<std::string_view, 11> vectors{
-      "local_timer",  "reschedule",       "call_function",      "call_function_single",
-      "irq_work",     "x86_platform_ipi", "error_apic",         "threshold_apic",
-      "thermal_apic", "spurious_apic",    "deferred_error_apic"};
+  // These interrupts have tracepoints of their own, in irq_vectors on x86. perf may not record irq_work's exit.
+  static constexpr std::array<std::string_view, 10> vectors{
+      "local_timer", "reschedule",     "call_function", "call_function_single", "x86_platform_ipi",
+      "error_apic",  "threshold_apic", "thermal_apic",  "spurious_apic",        "deferred_error_apic"};
   if (std::find(vectors.begin(), vectors.end(), stem) == vectors.end()) return std::nullopt;
   return TracepointRole{kind, Context::HardIrq, stem};
 }
