@@ -69,12 +69,11 @@ class StatesCommand : public Command {
 
 }  // namespace
 
-const CommandInfo states_command{
-    "states", "where each thread's, process's and CPU's time went", "",
-    "  timehist states --top 10                  the busiest threads, and the CPUs\n"
-    "  timehist states -p myapp --detail         each state's count, mean, min and max\n"
-    "  timehist states --by cpu --format csv     load and run queues\n"
-    "  timehist states --folded > off-cpu.txt    for a flame graph, if there are call chains\n",
-    make_command<StatesCommand>};
+const CommandInfo states_command{"states", "where each thread's, process's and CPU's time went", "",
+                                 "  timehist states --top 10                  the busiest threads, and the CPUs\n"
+                                 "  timehist states -p myapp --detail         each state's count, mean, min and max\n"
+                                 "  timehist states --by cpu --format csv     load and run queues\n"
+                                 "  timehist states -i chains.data --folded   for a flame graph\n",
+                                 make_command<StatesCommand>};
 
 }  // namespace timehist
