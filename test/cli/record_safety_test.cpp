@@ -45,6 +45,17 @@ TEST_CASE("record passes on how the command ended") {
   CHECK(timed.err.empty());
 }
 
+TEST_CASE("options after the command's name are the command's") {
+  SKIP_UNLESS_RECORDING_IS_ALLOWED();
+  const RecordRig rig;
+  write_file(rig / "out.txt", "mine");
+  const Outcome outcome = rig.record({"-d", "1h", "echo", "-o", "out.txt", "--", "-g"});
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out == "-o out.txt -- -g\n");
+  CHECK(read_file(rig / "out.txt") == "mine");
+  CHECK(std::filesystem::exists(rig / "perf.data"));
+}
+
 TEST_CASE("the command inherits nothing of the recorder's") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
   const RecordRig rig;
