@@ -41,7 +41,7 @@ class RecordCommand : public Command {
     options.duration("duration,d", "stop after this long, as in 10s", duration_);
     options.flag("irq", "record interrupts too", choice_.interrupts);
     options.flag("call-graph,g", "record the call chain of each switch", choice_.call_chains);
-    options.list("event,e", "PATTERN", "record these tracepoints too, as in 'block:block_rq_*'",
+    options.list("events,e", "PATTERN", "record these tracepoints too, as in 'block:block_rq_*'",
                  [this](Text pattern) { choice_.patterns.add(pattern); });
     options.value("buffer,m", "SIZE", "the kernel's buffer for each CPU (default: 16M, less above 16 CPUs)",
                   [this](Text size) { choice_.buffer_size = parse_size(size, 1); });

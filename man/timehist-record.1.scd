@@ -41,7 +41,7 @@ _COMMAND_, until a second signal comes.
 	Record the call chain of each switch and of each *-e* event. User code needs
 	frame pointers for more than its innermost frame.
 
-*-e*, *--event* _PATTERN_[,_PATTERN_...]
+*-e*, *--events* _PATTERN_[,_PATTERN_...]
 	Record these tracepoints too. A pattern is _system_:_name_ or _name_, with the
 	shell's wildcards.
 
