@@ -101,8 +101,8 @@ off.
 *-e*, *--events* _PATTERN_[,_PATTERN_...]
 	Add a row for each of these tracepoints. A pattern is _system_:_name_ or
 	_name_, with shell wildcards. Text from tracefs and trace-cmd has no systems,
-	so there only _name_ matches. A pattern that matches nothing lists the trace's
-	events.
+	so there a system takes the names that hold it. A pattern that matches nothing
+	lists the trace's events.
 
 The options in the sections below mean the same in every command that has them.
 
