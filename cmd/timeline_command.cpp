@@ -128,11 +128,11 @@ class TimelineCommand : public Command {
 
 const CommandInfo timeline_command{
     "timeline", "who ran and who waited, drawn to scale", "",
-    "  timehist timeline                          CPUs and the worst-delayed threads\n"
-    "  timehist timeline -p myapp --time +1s,+2s  one process, in one second\n"
-    "  timehist timeline -o report.html           a page to explore, or attach to a bug\n"
-    "  timehist timeline -o picture.svg           a still picture\n"
-    "  timehist timeline -o trace.pftrace         for Perfetto's viewer\n",
+    "  timehist timeline                            CPUs and the worst-delayed threads\n"
+    "  timehist timeline -p myapp --time +0s,+0.2s  one process, in 200 ms\n"
+    "  timehist timeline -o report.html             a page to explore, or attach to a bug\n"
+    "  timehist timeline -o picture.svg             a still picture\n"
+    "  timehist timeline -o trace.pftrace           for Perfetto's viewer\n",
     make_command<TimelineCommand>};
 
 }  // namespace timehist

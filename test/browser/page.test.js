@@ -138,6 +138,9 @@ test("the wheel zooms about the pointer, and dragging pans", () =>
     await page.mouse.up();
     assert.ok(Math.abs((await place(page, "cpus", cpu2, inDelay)).x - (start.x - 200)) < 2);
     assert.ok(await page.isHidden("#selection"));
+    // The pixels have moved with the view: the delay ends at 71.189986.
+    assert.equal(await colourAt(page, await place(page, "threads", 4, 71.18985)), "waiting");
+    assert.notEqual(await colourAt(page, await place(page, "threads", 4, 71.1901)), "waiting");
   }));
 
 test("keys and the overview move the view, which never leaves the trace", () =>

@@ -6,7 +6,7 @@ export const blockedState = "D".charCodeAt(0);
 /** Each array holds, for each pixel, the share of it that was spent in that way. */
 export class Bins {
   /**
-   * @param {import("./state.js").State} state
+   * @param {Pick<import("./state.js").State, "trace" | "from" | "to" | "vivid">} range
    * @param {number} width
    */
   constructor({ trace, from, to, vivid }, width) {
@@ -99,7 +99,8 @@ export class Bins {
   columnAt(x) {
     const [first, last] = this.trace.report.window;
     const { columns } = this.trace.summary;
-    return Math.min(Math.floor(((this.from + x / this.scale - first) / (last - first)) * columns + 1e-6), columns);
+    const share = Math.max((this.from + x / this.scale - first) / (last - first), 0);
+    return Math.min(Math.floor(share * columns + 1e-6), columns);
   }
 
   /**

@@ -1,8 +1,9 @@
 // A scrolling pane of lanes, for CPUs or for threads. It draws only those in sight.
-import { Bins } from "./bins.js";
+
 import { Cause, Kind, firstFrom, threadText } from "./data.js";
 import { durationText } from "./format.js";
-import { LanePixels, prepareCanvas } from "./pixels.js";
+import { prepareCanvas } from "./pixels.js";
+import { Sheet } from "./sheet.js";
 
 /** @typedef {import("./pixels.js").Theme} Theme */
 
@@ -34,6 +35,8 @@ export class Pane {
     this.left = 0;
     this.width = 1;
     this.pitch = 22;
+    /** @type {Sheet | undefined} */
+    this.sheet = undefined;
   }
 
   get laneHeight() {
@@ -98,8 +101,16 @@ export class Pane {
     const ratio = devicePixelRatio;
     this.left = theme.labelWidth;
     this.width = Math.max(this.canvas.clientWidth - this.left, 1);
-    const bins = new Bins(this.state, Math.round(this.width * ratio));
-    const pixels = new LanePixels(bins, Math.round(this.laneHeight * ratio), theme);
+    const [left, width, height] = [this.left, this.width, this.laneHeight].map((size) =>
+      Math.max(Math.round(size * ratio), 1),
+    );
+    const { from, to, query } = this.state;
+    const look = [(to - from).toPrecision(6), width, height, theme.css.paper, query].join();
+    if (this.sheet?.look !== look || this.sheet.offsetOf(from) < 0) {
+      // Room to spare would only slow a zoom down.
+      this.sheet = new Sheet(this.state, width, this.sheet?.look === look ? width : 0, look);
+    }
+    const offset = this.sheet.offsetOf(from);
     const { lanes } = this;
     const bottom = this.canvas.clientHeight;
     for (
@@ -108,16 +119,10 @@ export class Pane {
       row++
     ) {
       const [lane, top] = [lanes[row], this.topOf(row)];
-      if (this.ofCpus) {
-        bins.sumCpu(lane);
-        pixels.paintCpu();
-      } else {
-        bins.sumThread(lane);
-        pixels.paintThread(lane);
-      }
-      context.putImageData(pixels.image, Math.round(this.left * ratio), Math.round(top * ratio));
+      const { image, wide } = this.sheet.paint(this.ofCpus, lane, height, theme);
+      context.putImageData(image, left - offset, Math.round(top * ratio), offset, 0, width, height);
       this.drawName(context, theme, lane, top + this.laneHeight / 2 + 0.5);
-      this.drawCaptions(context, theme, bins.wide, top + this.laneHeight / 2 + 0.5);
+      this.drawCaptions(context, theme, wide, top + this.laneHeight / 2 + 0.5);
       this.drawMarks(context, theme, lane, top);
     }
     context.save();
@@ -125,8 +130,9 @@ export class Pane {
     context.rect(this.left, 0, this.width, bottom);
     context.clip();
     context.fillStyle = `${theme.css.paper}59`;
-    for (const [from, to] of bins.summarised)
-      context.fillRect(this.left + from / ratio, 0, (to - from) / ratio, bottom);
+    for (const [begin, end] of this.sheet.bins.summarised) {
+      context.fillRect(this.left + (begin - offset) / ratio, 0, (end - begin) / ratio, bottom);
+    }
     this.drawIncident(context, theme, bottom);
     this.drawSelection(context, theme);
     context.restore();
