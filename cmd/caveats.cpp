@@ -15,29 +15,22 @@ std::string cpus_with(const Health& health, std::uint64_t CpuHealth::*count) {
   return cpus.text();
 }
 
-void add_name_caveats(const NameList& list, std::string_view option, const NameTable& names,
-                      std::vector<std::string>& lines) {
-  if (list.empty()) return;
-  std::vector<std::string_view> all;
-  for (std::size_t id = 0; id < names.size(); ++id) all.push_back(names[static_cast<NameId>(id)]);
-  for (const std::string& item : list.items()) {
-    if (std::any_of(all.begin(), all.end(),
-                    [&item](std::string_view name) { return NameList::item_matches(item, name); }))
-      continue;
-    const std::vector<std::string> near = near_names(item, all);
-    lines.push_back(fmt::format(
-        "{} '{}' matches no task; {}", option, item,
-        near.empty() ? "'timehist -s' lists the tasks" : fmt::format("did you mean '{}'?", fmt::join(near, "' or '"))));
-  }
-}
-
 std::string why_nothing_matched(const Criteria& criteria, Interval window, const Outcome& outcome) {
-  if (!outcome.span.overlaps(window) || window.begin > window.end) {
+  if (window.begin > window.end)
+    return fmt::format("--time starts at {}, after it stops at {}", time_text(window.begin), time_text(window.end));
+  if (!outcome.span.overlaps(window)) {
     return fmt::format("--time is outside the trace, which starts at {}{}", time_text(outcome.span.begin),
                        window.begin > outcome.span.end ? " and ends at " + time_text(outcome.span.end) : "");
   }
-  if (!criteria.process_names.empty()) return "-p takes the name of a process, and -c that of a thread";
-  return criteria.by_task() ? "'timehist -s' lists the tasks and their ids" : "try without one of them";
+  bool has_cpu = false;
+  for (std::size_t id = 0; id < outcome.health.cpus.size(); ++id) {
+    has_cpu |= outcome.health.cpus[id].switches > 0 && criteria.cpus.allows(static_cast<std::int64_t>(id));
+  }
+  if (!has_cpu) return "the trace has switches on CPU " + cpus_with(outcome.health, &CpuHealth::switches);
+  const bool narrowed = criteria.by_length() || criteria.time.start || criteria.time.stop || !criteria.cpus.empty();
+  if (narrowed) return "each must hold at once, so widen one";
+  return criteria.process_names.empty() ? "'timehist -s' lists the tasks and their ids"
+                                        : "-p takes the name of a process, and -c that of a thread";
 }
 
 }  // namespace
@@ -67,7 +60,7 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
   } else if (const std::uint64_t broken = health.total(&CpuHealth::broken_chains); broken > 0) {
     add(fmt::format("switches are missing in {} on CPU {} with no loss reported", counted(broken, "place"),
                     cpus_with(health, &CpuHealth::broken_chains)),
-        "record the whole system, as root and with no event filter");
+        "record the whole system with no event filter, though some hosts hide their own tasks even then");
   }
   if (coverage.some_cpus) add("only some CPUs were recorded", "record every CPU (leave out perf's -C)");
   if (health.wakeups == 0 && health.unknown_delays > 0)
@@ -88,11 +81,41 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
   return lines;
 }
 
-std::vector<std::string> filter_caveats(const Filter& filter, const NameTable& names, const Outcome& outcome) {
-  const Criteria& criteria = filter.criteria();
+std::vector<std::string> unmatched_items(const Criteria& criteria, const NameTable& names, const PassResult& result) {
   std::vector<std::string> lines;
-  add_name_caveats(criteria.comms, "-c", names, lines);
-  add_name_caveats(criteria.process_names, "-p", names, lines);
+  const auto add = [&](const std::string& item, const std::vector<std::string>& near) {
+    lines.push_back(fmt::format(
+        "{} matches no task{}; {}", item, result.stopped_early ? " up to the end of --time" : "",
+        near.empty() ? "'timehist -s' lists the tasks" : fmt::format("did you mean '{}'?", fmt::join(near, "' or '"))));
+  };
+  const auto check_names = [&](const char* option, const NameList& list) {
+    std::vector<std::string_view> all;
+    for (std::size_t id = 0; !list.empty() && id < names.size(); ++id) all.push_back(names[static_cast<NameId>(id)]);
+    for (const std::string& item : list.items()) {
+      const auto matches = [&item](std::string_view name) { return NameList::item_matches(item, name); };
+      if (std::none_of(all.begin(), all.end(), matches))
+        add(fmt::format("{} '{}'", option, item), near_names(item, all));
+    }
+  };
+  const auto check_ids = [&](const char* option, const IntList& list, auto id_of) {
+    if (list.empty()) return;
+    std::vector<std::int64_t> ids{idle_tid};
+    result.outcome.tasks.for_each([&](const Task& task) { ids.push_back(std::invoke(id_of, task.ref)); });
+    std::sort(ids.begin(), ids.end());
+    if (const IntList missed = list.without_any_of(ids); !missed.empty())
+      add(fmt::format("{} {}", option, missed.text()), {});
+  };
+  check_names("-c", criteria.comms);
+  check_names("-p", criteria.process_names);
+  check_ids("-p", criteria.pids, &TaskRef::process);
+  check_ids("-t", criteria.tids, &TaskRef::tid);
+  return lines;
+}
+
+std::vector<std::string> filter_caveats(const Filter& filter, const NameTable& names, const PassResult& result) {
+  const Criteria& criteria = filter.criteria();
+  const Outcome& outcome = result.outcome;
+  std::vector<std::string> lines = unmatched_items(criteria, names, result);
   if (lines.empty() && !filter.matched()) {
     lines.push_back("nothing matches the filters; " + why_nothing_matched(criteria, filter.window(), outcome));
   }

@@ -47,7 +47,9 @@ std::string InputOptions::resolved_path() const {
 }
 
 std::string InputOptions::as_typed() const {
-  std::string words = resolved_path() == "perf.data" && path.empty() ? "" : " -i " + shell_word(resolved_path());
+  std::string words = resolved_path() == "perf.data" && path.empty()
+                          ? ""
+                          : " -i " + (resolved_path() == "-" ? "FILE" : shell_word(resolved_path()));
   if (!formats_from.empty()) words += " --formats-from " + shell_word(formats_from);
   return terminal_text(words);
 }

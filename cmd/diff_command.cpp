@@ -64,7 +64,7 @@ class DiffCommand : public Command {
     Summary summary(SummaryKind::Run, session.filter());
     const PassResult& result = session.run({{&latency, &summary}});
     comparison_.add(side, latency, summary, session.names());
-    gate_.examine(session);
+    gate_.examine(session, Evidence::Delays);
     for (const std::string& caveat : session.caveats())
       caveats_.push_back(caveat.starts_with(path) ? caveat : fmt::format("{}: {}", path, caveat));
     if (!result.corruption.empty()) corruption_ = result.corruption;

@@ -24,9 +24,9 @@ void DistributionReport::add_to(Options& options) {
   });
 }
 
-int DistributionReport::deliver(const Distributions& groups, Session& session, const OutputOptions& output,
-                                const std::function<void(Output&)>& epilogue) {
-  gate_.examine(session);
+int DistributionReport::deliver(const Distributions& groups, Evidence evidence, Session& session,
+                                const OutputOptions& output, const std::function<void(Output&)>& epilogue) {
+  gate_.examine(session, evidence);
   bool has_samples = false;
   for (std::size_t i = 0; i < groups.keys.rows; ++i) has_samples |= !groups.of(i).empty();
   for (const Limit& limit : gate_.limits()) {

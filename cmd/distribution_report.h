@@ -12,7 +12,7 @@ class DistributionReport {
   void add_to(Options& options);
 
   // Prints the groups, then `epilogue` in text, then the session's caveats. Returns the exit code.
-  int deliver(const Distributions& groups, Session& session, const OutputOptions& output,
+  int deliver(const Distributions& groups, Evidence evidence, Session& session, const OutputOptions& output,
               const std::function<void(Output&)>& epilogue = {});
 
  private:

@@ -1,5 +1,6 @@
 #include "cmd/gate.h"
 
+#include "cmd/caveats.h"
 #include "cmd/command.h"
 #include "cmd/diagnostics.h"
 
@@ -11,16 +12,23 @@ void Gate::add_to(Options& options, std::string help, std::function<bool(const L
                  Limit& limit = limits_.emplace_back(text);
                  limit.set_unit(is_duration(limit));
                });
-  options.flag("allow-gaps", "let --fail-if judge a recording that is cut short or lost events", allow_gaps_);
+  options.flag("allow-gaps", "let --fail-if judge a recording that is cut short, partial or lost events", allow_gaps_);
 }
 
-void Gate::examine(Session& session) {
+void Gate::examine(Session& session, Evidence needed) {
+  if (limits_.empty()) return;
   const PassResult& result = session.result();
-  const char* flaw = !result.corruption.empty()                          ? "is corrupt"
-                     : !result.info->cut.empty()                         ? "is cut short"
-                     : result.outcome.health.total(&CpuHealth::gaps) > 0 ? "lost events"
-                                                                         : nullptr;
-  if (flaw) flaw_ = fmt::format("{} {}", session.trace().input.name(), flaw);
+  const Health& health = result.outcome.health;
+  const auto check = [&](bool flawed, const char* flaw) {
+    if (flawed && flaw_.empty()) flaw_ = fmt::format("{} {}", session.trace().input.name(), flaw);
+  };
+  check(!result.corruption.empty(), "is corrupt");
+  check(!result.info->cut.empty(), "is cut short");
+  check(health.total(&CpuHealth::gaps) > 0, "lost events");
+  check(needed != Evidence::Events && result.outcome.coverage.partial(), "holds only some tasks or CPUs");
+  check(needed == Evidence::Delays && health.wakeups == 0 && health.unknown_delays > 0, "has no wake-up events");
+  const std::vector<std::string> unmatched = unmatched_items(session.filter().criteria(), session.names(), result);
+  if (!unmatched.empty()) unmatched_ = unmatched.front();
 }
 
 void Gate::offend(const Limit& limit, std::string_view who, std::string_view what) {
@@ -38,6 +46,7 @@ int Gate::conclude(bool has_samples, const std::function<void()>& print) const {
   }
   if (!has_samples)
     throw Error("--fail-if has no samples to judge; check the filters, and that wake-ups were recorded");
+  if (!unmatched_.empty()) throw Error("--fail-if cannot judge a task that is not there: " + unmatched_);
   for (const std::string& offence : offences_) say(offence);
   return offences_.empty() ? Success : LimitExceeded;
 }

@@ -10,6 +10,9 @@
 
 namespace timehist {
 
+// What a report is made from: tracepoints as they are, delays after a preemption, or any delays.
+enum class Evidence { Events, Preemptions, Delays };
+
 class Gate {
  public:
   // `is_duration` says what a figure's name stands for, and throws UsageError for a name or limit that does not apply.
@@ -18,7 +21,7 @@ class Gate {
   const std::vector<Limit>& limits() const { return limits_; }
 
   // Call these for each recording, and for each offender.
-  void examine(Session& session);
+  void examine(Session& session, Evidence needed);
   void offend(const Limit& limit, std::string_view who, std::string_view what);
 
   // Runs `print`, and then names the offenders. Returns the exit code, or throws Error if there is no evidence.
@@ -28,6 +31,7 @@ class Gate {
   std::vector<Limit> limits_;
   bool allow_gaps_ = false;
   std::string flaw_;
+  std::string unmatched_;
   std::vector<std::string> offences_;
 };
 

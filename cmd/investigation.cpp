@@ -21,22 +21,20 @@ void Investigation::explain(const ReadOptions& read) {
   const bool only_notable = !keep_short_ && !known(question_.over) && !question_.at;
   if (only_notable) drop_short_incidents();
   stories_ = group_into_stories(incidents_);
-  const bool has_notable = !incidents_.empty() && incidents_.front().accounted > notable_incident;
-  for (Story& story : stories_)
-    story.maybe_more = ranking_.passed_over() > (only_notable && has_notable ? notable_incident : 0);
+  for (Story& story : stories_) {
+    const bool short_ones_count = !only_notable || story.worst().duration() <= notable_incident;
+    story.maybe_more = ranking_.passed_over(story.worst()) > (short_ones_count ? 0 : notable_incident);
+  }
 }
 
 void Investigation::drop_short_incidents() {
-  // Someone who asks for sleeps alone wants the idle ones too.
-  const auto is_short = [this](const Incident& it) {
-    return question_.delays ? it.accounted <= notable_incident || it.likely == Verdict::Interrupt
-                            : it.duration() <= notable_incident;
-  };
-  if (!std::all_of(incidents_.begin(), incidents_.end(), is_short)) {
-    std::erase_if(incidents_, is_short);
-  } else if (question_.delays) {
-    std::erase_if(incidents_, [](const Incident& it) { return it.likely == Verdict::Interrupt; });
+  // A thread that slept until its own timer is not late. One that a task woke may be: that task may have held a lock.
+  if (question_.delays) {
+    std::erase_if(incidents_,
+                  [](const Incident& it) { return it.accounted == 0 && it.whole.kind != PartKind::AsleepOnTask; });
   }
+  const auto is_short = [](const Incident& it) { return it.duration() <= notable_incident; };
+  if (!std::all_of(incidents_.begin(), incidents_.end(), is_short)) std::erase_if(incidents_, is_short);
 }
 
 }  // namespace timehist

@@ -1,5 +1,6 @@
 #include "cmd/command.h"
 #include "cmd/distribution_report.h"
+#include "cmd/why_hint.h"
 #include "core/analysis/latency.h"
 #include "io/write/table_printer.h"
 #include "io/write/units.h"
@@ -56,19 +57,15 @@ class LatencyCommand : public Command {
     Session session(common_.input, common_.criteria);
     Latency latency(by_, kind_, session.filter());
     const Outcome& outcome = session.run({{&latency}}).outcome;
-    return report_.deliver(describe_groups(latency, by_, session.names()), session, common_.output, [&](Output& out) {
-      const Wait& worst = latency.worst();
-      if (!worst.task.exists()) return;
-      // The middle, which is still inside the delay when it is cut to microseconds, unless the delay is tiny.
-      const Nanos middle = worst.ready + worst.delay() / 2;
-      const std::string at = worst.delay() >= 2 * microsecond
-                                 ? time_text(middle)
-                                 : fmt::format("{}{:03}", time_text(middle), middle % microsecond);
-      out.print("\nThe worst delay was {}{}, of {}. To see why:\n  timehist why{} -t {} --at {}\n",
-                worst.open ? "at least " : "", duration_text(worst.delay()),
-                task_label(outcome.tasks[worst.task.id].ref, session.names()), common_.input.as_typed(), worst.task.tid,
-                at);
-    });
+    const Evidence evidence = kind_ == DelayKind::Preempt ? Evidence::Preemptions : Evidence::Delays;
+    return report_.deliver(
+        describe_groups(latency, by_, session.names()), evidence, session, common_.output, [&](Output& out) {
+          const Wait& worst = latency.worst();
+          if (!worst.task.exists()) return;
+          out.print("\nThe worst delay was {}{}, of {}. To see why:\n  {}\n", worst.open ? "at least " : "",
+                    duration_text(worst.delay()), task_label(outcome.tasks[worst.task.id].ref, session.names()),
+                    why_hint(common_.input, worst));
+        });
   }
 
  private:

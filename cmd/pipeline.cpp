@@ -53,7 +53,7 @@ struct Token {
 Wanted wanted_by(const Pass& pass, const Filter& filter) {
   Wanted wanted = pass.rows ? pass.rows->selection.wanted() : Wanted{};
   for (const Sink* sink : pass.sinks) wanted |= sink->wanted();
-  wanted.waits_with_run = known(filter.criteria().min_run) || !filter.criteria().comms.empty();
+  wanted.waits_with_run |= known(filter.criteria().min_run) || !filter.criteria().comms.empty();
   return wanted;
 }
 

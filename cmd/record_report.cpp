@@ -5,6 +5,7 @@
 #include "cmd/command.h"
 #include "cmd/diagnostics.h"
 #include "cmd/session.h"
+#include "cmd/why_hint.h"
 #include "io/write/name_forms.h"
 #include "io/write/units.h"
 
@@ -47,18 +48,6 @@ class WorstDelays : public Sink {
 std::string delay_phrase(const Wait& wait, const std::string& label) {
   return fmt::format("{}{}, of {} from {}", wait.open ? "at least " : "", duration_text(wait.delay()), label,
                      time_text(wait.ready));
-}
-
-// The middle of the delay, to the microsecond if that is inside it.
-std::string moment_in(const Wait& wait) {
-  const Nanos middle = wait.ready + wait.delay() / 2;
-  return wait.delay() >= 4 * microsecond ? time_text(middle)
-                                         : fmt::format("{}.{:09}", middle / second, middle % second);
-}
-
-void suggest_why(const std::string& path, const Wait& wait) {
-  const InputOptions input{.path = path == "perf.data" ? "" : path};
-  say(fmt::format("to see why: timehist why{} -t {} --at {}", input.as_typed(), wait.task.tid, moment_in(wait)));
 }
 
 }  // namespace
@@ -108,7 +97,7 @@ void report_worst_delay(const std::string& path, Tid command) {
   if (!known(wait.delay())) return say("no other thread was seen to wait for a CPU; record for longer");
   say(fmt::format("{} worst delay was {}", of_command ? "the command's" : "the",
                   delay_phrase(wait, task_label(wait.task, session.names()))));
-  suggest_why(path, wait);
+  say("to see why: " + why_hint({.path = path == "perf.data" ? "" : path}, wait));
 }
 
 int report_caught_delay(const std::string& path, const CaughtDelay& caught) {

@@ -35,7 +35,7 @@ const PassResult& Session::run(const Pass& pass) { return result_.emplace(run_ag
 
 std::vector<std::string> Session::caveats() const {
   std::vector<std::string> lines = recording_caveats(*result_);
-  for (std::string& line : filter_caveats(filter_, trace_.names, result_->outcome)) lines.push_back(std::move(line));
+  for (std::string& line : filter_caveats(filter_, trace_.names, *result_)) lines.push_back(std::move(line));
   return lines;
 }
 

@@ -41,7 +41,7 @@ class SpanCommand : public Command {
       fields.open(info);
     };
     check_events(session.run(pass));
-    return report_.deliver(describe(spans, fields), session, common_.output,
+    return report_.deliver(describe(spans, fields), Evidence::Events, session, common_.output,
                            [&spans](Output& out) { print_leftovers(spans, out); });
   }
 

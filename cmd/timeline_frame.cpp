@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "cmd/caveats.h"
 #include "io/write/units.h"
 
 namespace timehist {
@@ -20,9 +19,7 @@ std::string timeline_subtitle(const Survey& survey) {
 
 std::vector<std::string> timeline_warnings(Session& session) {
   const PassResult& result = session.result();
-  std::vector<std::string> lines = recording_caveats(result);
-  for (std::string& line : filter_caveats(session.filter(), session.names(), result.outcome))
-    lines.push_back(std::move(line));
+  std::vector<std::string> lines = session.caveats();
   if (!result.corruption.empty()) lines.push_back(result.corruption);
   return lines;
 }

@@ -27,9 +27,9 @@ StripPlan strip_plan(const Incident& incident) {
   StripPlan plan{.window = {std::max<Nanos>(incident.interval.begin - margin, 0), incident.interval.end + margin}};
   for (std::size_t i = 0; i < std::min(incident.route.size(), most_cpus); ++i)
     plan.cpus.push_back(incident.route[i].cpu);
-  for (auto part = incident.key_path.rbegin(); part != incident.key_path.rend(); ++part) {
-    if (part->kind == PartKind::AsleepOnTask) plan.threads.push_back(part->task);
-    if (part->kind == PartKind::Queued) plan.cpus.push_back(part->cpu);
+  for (const Part& part : incident.key_path) {
+    if (part.kind == PartKind::AsleepOnTask) plan.threads.insert(plan.threads.begin(), part.task);
+    if (part.kind == PartKind::Queued) plan.cpus.push_back(part.cpu);
   }
   if (plan.cpus.empty() && plan.threads.empty()) plan.cpus.push_back(incident.wait.cpu);
   plan.threads.push_back(incident.task());

@@ -31,6 +31,15 @@ void IntList::append(std::int64_t value) {
   ranges_.back().high = value;
 }
 
+IntList IntList::without_any_of(const std::vector<std::int64_t>& values) const {
+  IntList missed;
+  for (const Range range : ranges_) {
+    const auto first = std::lower_bound(values.begin(), values.end(), range.low);
+    if (first == values.end() || *first > range.high) missed.ranges_.push_back(range);
+  }
+  return missed;
+}
+
 std::string IntList::text() const {
   std::string text;
   for (const Range range : ranges_) {

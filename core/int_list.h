@@ -23,6 +23,8 @@ class IntList {
   // A list that was not given lets everything through.
   bool allows(std::int64_t value) const { return empty() || contains(value); }
   std::string text() const;
+  // The items that hold none of the values, which must be sorted.
+  IntList without_any_of(const std::vector<std::int64_t>& values) const;
 
  private:
   struct Range {

@@ -5,6 +5,7 @@
 #include <tsl/robin_map.h>
 
 #include <array>
+#include <bit>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -27,7 +28,7 @@ class NameTable {
   NameId intern_comm(const char* comm) {
     Words words;
     std::memcpy(words.data(), comm, comm_size);
-    Recent& recent = recent_[((words[0] + words[1] * 0x2545f4914f6cdd1d) * 0x9e3779b97f4a7c15) >> (64 - recent_bits)];
+    Recent& recent = recent_[((words[0] + std::rotl(words[1], 27)) * 0x9e3779b97f4a7c15) >> (64 - recent_bits)];
     if (((recent.words[0] ^ words[0]) | (recent.words[1] ^ words[1])) != 0) [[unlikely]] {
       recent = {words, find_or_add({comm, strnlen(comm, comm_size)})};
     }

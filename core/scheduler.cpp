@@ -117,18 +117,19 @@ void Scheduler::on_switch(Cpu& cpu, const Event& event) {
 
 void Scheduler::report_slice(Cpu& cpu, const Task& task, const TaskRef& next, const Event& event) {
   const bool seen = cpu.start == Start::Seen;
-  if (wanted_.waits_with_run && cpu.wait.task.tid > idle_tid) [[unlikely]] {
+  if (wanted_.waits_with_run) [[unlikely]] {
     cpu.wait.run = seen && next.exists() ? event.time - cpu.since : unknown;
     if (task.ref.id == cpu.wait.task.id) cpu.wait.task = task.ref;
-    emit(cpu.wait);
+    release_wait(cpu);
   }
   if (!wanted_.slices) return;
   const Wait& wait = seen ? cpu.wait : no_wait;
+  const bool trusted = seen && !cpu.wait_in_gap;
   emit(Slice{.begin = known(cpu.since) ? cpu.since : start_,
              .end = event.time,
-             .wait = wait.wait(),
-             .delay = wait.delay(),
-             .pre_migration = seen ? cpu.pre_migration : unknown,
+             .wait = trusted ? wait.wait() : unknown,
+             .delay = trusted ? wait.delay() : unknown,
+             .pre_migration = trusted ? cpu.pre_migration : unknown,
              .task = task.ref,
              .next = next,
              .waker = wait.waker,
@@ -139,6 +140,12 @@ void Scheduler::report_slice(Cpu& cpu, const Task& task, const TaskRef& next, co
              .next_prio = event.prio,
              .state = task.ref.is_idle() ? TaskState::Idle : event.state,
              .start = cpu.start});
+}
+
+[[gnu::noinline]] void Scheduler::release_wait(Cpu& cpu) {
+  if (cpu.wait.task.tid > idle_tid) emit(cpu.wait);
+  cpu.wait.task = {};
+  cpu.wait.run = unknown;
 }
 
 void Scheduler::switch_out(Task& task, const Event& event) {
@@ -166,8 +173,7 @@ void Scheduler::switch_out(Task& task, const Event& event) {
 }
 
 void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
-  if (task.phase == Phase::Running || (coverage_.some_cpus && !task.ref.is_idle() && !coverage_.has(task.cpu)))
-      [[unlikely]]
+  if (task.phase == Phase::Running || (coverage_.some_cpus && may_have_run_unseen(task))) [[unlikely]]
     lose_track(task);
   describe_wait(task, now_, cpu.wait);
   cpu.wait.cpu = event.cpu;
@@ -178,6 +184,8 @@ void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
     if (!known(ready) && task.has_run) ++health_.unknown_delays;
     if (wanted_.waits && !wanted_.waits_with_run) emit(cpu.wait);
     requeue(task, no_cpu);
+  } else {
+    cpu.idled_at = now_;
   }
   task.phase = Phase::Running;
   task.cpu = event.cpu;
@@ -188,7 +196,16 @@ void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
   cpu.since = now_;
   cpu.start = Start::Seen;
   cpu.excused = false;
+  cpu.wait_in_gap = false;
   cpu.waking = nullptr;
+}
+
+// A CPU that was not recorded pulls a thread with no event on ours. The sign is that the thread's own CPU went idle.
+[[gnu::noinline]] bool Scheduler::may_have_run_unseen(const Task& task) const {
+  if (task.ref.is_idle()) return false;
+  if (!coverage_.has(task.cpu)) return true;
+  return task.phase == Phase::Queued && task.cpu < cpus_.size() &&
+         cpus_[task.cpu].idled_at > task.ready + placement_limit;
 }
 
 void Scheduler::describe_wait(const Task& task, Nanos end, Wait& wait) const {
@@ -201,16 +218,6 @@ void Scheduler::describe_wait(const Task& task, Nanos end, Wait& wait) const {
   wait.state = task.state;
   wait.first = !task.has_run && task.phase == Phase::Queued && !coverage_.partial() &&
                std::max<Nanos>(task.born, 0) >= trusted_from_;
-}
-
-Wait Scheduler::open_wait(const Task& task, Nanos end) const {
-  Wait wait{.cpu = task.cpu, .prio = task.prio, .open = true};
-  describe_wait(task, end, wait);
-  const bool asleep = task.phase == Phase::Asleep;
-  // A partial recording may just lack the wake-up or the switch-in.
-  const bool unseen = coverage_.per_task || (coverage_.some_cpus && (asleep || !coverage_.has(task.cpu)));
-  if (unseen || (asleep && health_.wakeups == 0)) wait.left = wait.ready = unknown;
-  return wait;
 }
 
 Task& Scheduler::current_task(Cpu& cpu, const Event& event) {
@@ -312,6 +319,7 @@ void Scheduler::requeue(const Task& task, CpuId to) {
 
 [[gnu::noinline]] void Scheduler::lose_track(Task& task) {
   if (task.phase == Phase::Running) {
+    if (wanted_.waits_with_run) release_wait(cpus_[task.cpu]);
     cpus_[task.cpu].running = nullptr;
     cpus_[task.cpu].start = Start::Unknown;
   }
@@ -335,67 +343,11 @@ void Scheduler::on_interrupt(Cpu& cpu, const Event& event) {
 }
 
 // Only some passes read marks, so they must not add to the task table.
-void Scheduler::on_mark(const Cpu& cpu, const Event& event, Payload payload) {
+void Scheduler::on_mark(const Cpu& cpu, const Event& event, const Payload& payload) {
   const Task* task = event.current == idle_tid ? cpu.idle : tasks_.latest(event.current);
   const TaskRef ref = task ? task->ref : TaskRef{TaskId::None, event.current, event.current_pid, event.current_name};
   emit(Mark{now_, ref, out_->payloads.add(payload), event.cpu, task ? task->prio : no_prio, event.context,
             open_gaps_ > 0});
-}
-
-void Scheduler::on_lost(Cpu& cpu, const Event& event) {
-  const Nanos begin = std::max({cpu.gap_begin, cpu.since, start_});
-  if (known(cpu.gap_begin)) --open_gaps_;
-  cpu.gap_begin = unknown;
-  last_gap_end_ = now_;
-  trusted_from_ = open_gaps_ > 0 ? end_of_time : now_;
-
-  CpuHealth& health = health_.cpus[event.cpu];
-  ++health.gaps;
-  health.lost_events += event.detail;
-  emit(Gap{begin, now_, event.detail, event.cpu});
-
-  if (cpu.running) lose_track(*cpu.running);
-  cpu.start = Start::Unknown;
-  cpu.excused = true;
-  cpu.interrupts.clear();
-  for (Cpu& other : cpus_) {  // Waits that have ended but are not yet in a row.
-    if (other.since > begin) other.wait.left = other.wait.ready = other.pre_migration = unknown;
-  }
-}
-
-bool Scheduler::settled(Nanos time) {
-  if (now_ <= time || wanted_.whole_sleeps) return false;
-  for (std::size_t id = 0; id < cpus_.size(); ++id) {
-    if (coverage_.has(static_cast<CpuId>(id)) && cpus_[id].since <= time) return false;
-    if (wanted_.waits_with_run && known(cpus_[id].wait.ready) && cpus_[id].wait.ready <= time) return false;
-  }
-  for (; wanted_.open_waits && settled_tasks_ < tasks_.size(); ++settled_tasks_) {
-    const Task& task = tasks_[static_cast<TaskId>(settled_tasks_)];
-    const bool waiting = task.phase == Phase::Queued || task.phase == Phase::Asleep;
-    if (waiting && task.ready >= last_gap_end_ && task.ready <= time) return false;
-  }
-  return true;
-}
-
-bool Scheduler::close(Nanos end, std::size_t quota, RecordBatch& out) {
-  out_ = &out;
-  if (!known(start_)) return false;
-  for (std::size_t id = 0; closed_tasks_ == 0 && id < cpus_.size(); ++id) {
-    Cpu& cpu = cpus_[id];
-    if (!cpu.running && !known(cpu.since) && !coverage_.has(static_cast<CpuId>(id))) continue;
-    if (!cpu.running || coverage_.per_task) cpu.start = Start::Unknown;
-    const Task& task = cpu.running ? *cpu.running : tasks_[TaskId::None];
-    Event last{.time = end, .cpu = static_cast<CpuId>(id), .current_prio = task.prio};
-    last.state = TaskState::Unknown;
-    report_slice(cpu, task, {}, last);
-  }
-  if (!wanted_.open_waits) return false;
-  for (const std::size_t stop = std::min(closed_tasks_ + quota, tasks_.size()); closed_tasks_ < stop; ++closed_tasks_) {
-    const Task& task = tasks_[static_cast<TaskId>(closed_tasks_)];
-    const bool waiting = task.phase == Phase::Queued || task.phase == Phase::Asleep;
-    if (waiting && !task.ref.is_idle()) emit(open_wait(task, end));
-  }
-  return closed_tasks_ < tasks_.size();
 }
 
 }  // namespace timehist

@@ -56,6 +56,8 @@ class Scheduler {
     bool excused = false;  // A loss explains a break in the chain of switches.
     Wait wait;             // That came before the present slice.
     Nanos pre_migration = unknown;
+    bool wait_in_gap = false;  // As was learnt only after it ended.
+    Nanos idled_at = unknown;
     Nanos gap_begin = unknown;
     const Task* waking = nullptr;  // The thread for which this CPU may be about to choose a CPU, since `waking_at`.
     Nanos waking_at = 0;
@@ -71,8 +73,8 @@ class Scheduler {
   void on_wake(Cpu& cpu, const Event& event);
   void on_migrate(Cpu& cpu, const Event& event);
   void on_interrupt(Cpu& cpu, const Event& event);
-  void on_mark(const Cpu& cpu, const Event& event, Payload payload);
-  void on_lost(Cpu& cpu, const Event& event);
+  void on_mark(const Cpu& cpu, const Event& event, const Payload& payload);
+
   void add_cpus(std::size_t count);
   Task& task_on(Cpu& cpu, Tid tid) {
     if (tid != idle_tid) return tasks_.live(tid);
@@ -88,10 +90,16 @@ class Scheduler {
   void report_interrupt(const Cpu& cpu, CpuId id);
   void switch_out(Task& task, const Event& event);
   void switch_in(Cpu& cpu, Task& task, const Event& event);
+  bool may_have_run_unseen(const Task& task) const;
+  void release_wait(Cpu& cpu);
   void describe_wait(const Task& task, Nanos end, Wait& wait) const;
-  Wait open_wait(const Task& task, Nanos end) const;
+
   void requeue(const Task& task, CpuId to);
   void lose_track(Task& task);
+
+  // scheduler_ends.cpp: losses, and the end of the trace.
+  void on_lost(Cpu& cpu, const Event& event);
+  Wait open_wait(const Task& task, Nanos end) const;
 
   // scheduler_identity.cpp: which thread is which.
   Task& unexpected_leaver(Cpu& cpu, const Event& event);

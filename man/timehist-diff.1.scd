@@ -36,11 +36,11 @@ of the two sides overlap.
 *--fail-if* _LIMIT_[,_LIMIT_...]
 	Exit with 3, naming the offenders, if any task exceeds a limit. *p99>+20%* and
 	*p99>+1ms* limit the rise, and an inconclusive one passes. *p99>2ms* limits the
-	value afterwards. With no task to judge, or a recording that is cut short or
-	lost events, the exit status is 1.
+	value afterwards. Where evidence is lacking, as *timehist-latency*(1) lists, the
+	exit status is 1.
 
 *--allow-gaps*
-	Let *--fail-if* judge recordings that are cut short or lost events.
+	Let *--fail-if* judge recordings that are cut short, partial or lost events.
 
 The input, filter, output and general options are those of *timehist*(1). There is no *-i*.
 

@@ -45,11 +45,12 @@ for the worst delay.
 *--fail-if* _LIMIT_[,_LIMIT_...]
 	Exit with 3, naming the offenders, if any row exceeds a limit, whatever *--top*
 	shows. A limit is a figure, *>* or *>=*, and a duration or count. A thread that
-	is still waiting fails it if its lower bound does. With no samples, or a
-	recording that is cut short or lost events, the exit status is 1.
+	is still waiting fails it if its lower bound does. The exit status is 1 with no
+	samples, with a filter item that matches no task, and with a recording that is
+	cut short, lost events, or lacks some tasks, some CPUs or wake-ups.
 
 *--allow-gaps*
-	Let *--fail-if* judge a recording that is cut short or lost events.
+	Let *--fail-if* judge what such a recording does hold.
 
 The input, filter, output and general options are those of *timehist*(1).
 

@@ -38,7 +38,7 @@ or more, if there is one.
 
 *priority-inversion*
 	A sleep's waker was kept off the CPU by another task, and both rank below the
-	sleeper.
+	sleeper. Unless the sleeper is real-time, that task must also outrank the waker.
 
 *io*
 	The thread slept in state D, or its wakers did for most of the time that they
@@ -62,15 +62,15 @@ Where several fit a sleep, the first in this order wins.
 	however short, ungrouped (default: up to 100).
 
 *--over* _DURATION_
-	Only incidents that are longer. Without this, those under 1 ms and idle waits
-	are left out, unless nothing is longer.
+	Only incidents that are longer. Without this, plain sleeps that no task ended
+	are left out, and so are incidents under 1 ms unless nothing is longer.
 
 *--at* _TIME_
 	Explain the stretch off the CPU that contains _TIME_: its sleep, and its delay
 	if that matters. With no task selected, the delays that contain _TIME_.
 
 *--sleep*
-	Only sleeps, idle ones too, of the selected tasks or of all.
+	Only sleeps, plain ones too, of the selected tasks or of all.
 
 *-e*, *--events* _PATTERN_[,_PATTERN_...]
 	The tracepoints to list with an incident (default: all but those of the

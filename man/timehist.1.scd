@@ -162,7 +162,8 @@ A wake-up or migration row is shown if either task is selected.
 
 *--min-delay* _DURATION_, *--min-wait* _DURATION_, *--min-run* _DURATION_
 	Only slices whose figure is known and at least this long. A duration is a
-	number and one of *ns*, *us*, *ms*, *s*, *m* and *h*.
+	number and one of *ns*, *us*, *ms*, *s*, *m* and *h*. The rows of *-w*, *-M* and
+	*-e* have no such figures, and stay.
 
 # CALL CHAINS
 

@@ -60,11 +60,16 @@ std::string IncidentText::overview(const DelayOverview& overview, const Question
                           : overview.threads == 1 ? label(overview.last_task)
                                                   : counted(overview.threads, "thread");
   const DeltaStats& delays = overview.delays;
-  if (delays.count() == 0) return who + ": no delay was measured";
-  return fmt::format("{}: {} over {} in {} (p50 {}, max {}, {} in all)", who,
+  const std::string unfinished =
+      overview.still_waiting > std::max<Nanos>(delays.max(), 0)
+          ? fmt::format("; one of at least {} had not ended", duration_text(overview.still_waiting))
+          : "";
+  if (delays.count() == 0) return who + ": no delay was measured" + unfinished;
+  return fmt::format("{}: {} over {} in {} (p50 {}, max {}, {} in all){}", who,
                      overview.long_ones > 0 ? counted(overview.long_ones, "delay") : "no delay",
                      known(question.over) ? duration_text(question.over) : "1 ms", delays.count(),
-                     duration_text(delays.percentile(500)), duration_text(delays.max()), duration_text(delays.total()));
+                     duration_text(delays.percentile(500)), duration_text(delays.max()), duration_text(delays.total()),
+                     unfinished);
 }
 
 std::string IncidentText::sender(const TaskRef& task, bool presumed) const {
@@ -171,8 +176,10 @@ std::string IncidentText::parts(const Incident& incident) const {
 std::string IncidentText::delay_cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const {
   const Part& key = incident.key_path.back();
   const std::string own = priority_text(incident.wait.prio);
+  const bool notable = incident.duration() > notable_incident;
+  const std::string hint = notable ? idle_hint(idle_cpus) : "";
   if (incident.verdict == Verdict::RunnableOnIdleCpu) {
-    if (!incident.wait.preempted() && incident.duration() < notable_incident) {
+    if (!incident.wait.preempted() && !notable) {
       return "its CPU was idle and took this long to start it, which is the usual cost of leaving an idle state.";
     }
     return fmt::format(
@@ -182,19 +189,21 @@ std::string IncidentText::delay_cause(const Incident& incident, const std::vecto
         incident.wait.preempted() ? "" : " In a virtual machine, so does a host that runs something else.");
   }
   if (incident.verdict == Verdict::Contention) {
-    const auto is_holder = [](const Part& part) { return part.kind == PartKind::Held; };
+    const auto is_holder = [&incident](const Part& part) {
+      return part.kind == PartKind::Held && part.prio >= incident.wait.prio;
+    };
     const auto holders =
         static_cast<std::uint64_t>(std::count_if(incident.whole.parts.begin(), incident.whole.parts.end(), is_holder));
-    return fmt::format(
-        "it took turns with {} of no higher priority than its own ({}).{}",
-        holders == 1 ? label(key.task) + ", a task" : counted(holders, "task"), own,
-        idle_cpus.empty() ? " It needs more CPUs, fewer rivals or a higher priority." : idle_hint(idle_cpus));
+    return fmt::format("mostly it took turns with {} of no higher priority than its own ({}).{}",
+                       holders == 1 ? label(key.task) + ", a task" : counted(holders, "task"), own,
+                       !notable            ? ""
+                       : idle_cpus.empty() ? " It needs more CPUs, fewer rivals or a higher priority."
+                                           : hint);
   }
   if (key.kind != PartKind::Held)
-    return fmt::format("interrupts held its CPU, most of all {}.{}", terminal_text(names_[key.irq]),
-                       idle_hint(idle_cpus));
+    return fmt::format("interrupts held its CPU, most of all {}.{}", terminal_text(names_[key.irq]), hint);
   return fmt::format("a higher-priority task held its CPU: {} has {}, against its own {}.{}", label(key.task),
-                     priority_text(key.prio), own, idle_hint(idle_cpus));
+                     priority_text(key.prio), own, hint);
 }
 
 std::string IncidentText::sleep_cause(const Incident& incident) const {
@@ -209,12 +218,12 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
   const std::string chain = fmt::format("it waited for {}", fmt::join(links, ", which waited for "));
   switch (incident.likely) {
     case Verdict::PriorityInversion:
-      return fmt::format(
-          "{} ({}), which {} ({}) kept off the CPU for {}. Both rank below its own {}, so a lock with priority "
-          "inheritance "
-          "(PTHREAD_PRIO_INHERIT) would help, if a lock is what it waited on.",
-          chain, priority_text(path[path.size() - 2].prio), label(key.task), priority_text(key.prio), key_time,
-          priority_text(incident.wait.prio));
+      return fmt::format("{} ({}), which {} ({}) kept off the CPU for {}. Both rank below its own {}. {}", chain,
+                         priority_text(path[path.size() - 2].prio), label(key.task), priority_text(key.prio), key_time,
+                         priority_text(incident.wait.prio),
+                         incident.wait.prio < first_normal_prio
+                             ? "If it waited on a lock, use one with priority inheritance (PTHREAD_PRIO_INHERIT)."
+                             : "Raise the priority of " + links.back() + ".");
     case Verdict::Io:
       return (links.empty() ? "it slept uninterruptibly"
                             : fmt::format("{}, which slept uninterruptibly for {}", chain, key_time)) +
@@ -225,8 +234,11 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
       return fmt::format("{}, which waited {} for a CPU{}.", chain, key_time,
                          key.kind == PartKind::Held ? " behind " + label(key.task) : "");
     default:
-      return fmt::format("{} slept until an interrupt, such as a timer's or a device's. No task held it up.",
-                         links.empty() ? "it" : chain + ", which");
+      if (links.empty()) return "it slept until an interrupt, such as a timer's or a device's. No task held it up.";
+      return fmt::format(
+          "{}, which slept until an interrupt. That is an idle wait for work, unless {} held a lock or owed it an "
+          "answer meanwhile.",
+          chain, links.back());
   }
 }
 

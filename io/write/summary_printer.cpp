@@ -105,7 +105,7 @@ void print_summary_table(const Summary& summary, const NameTable& names, Format 
   const auto nothing = [](const auto&) { return Cell(); };
   const auto add_known = [&](const std::string& key, auto value) {
     add(
-        std::move(key), [value](const ThreadSummary& thread) { return if_known(std::invoke(value, thread)); }, nothing);
+        key, [value](const ThreadSummary& thread) { return if_known(std::invoke(value, thread)); }, nothing);
   };
   const auto of_cpu = [&summary](Nanos CpuTime::*part) {
     return [&summary, part](std::size_t id) { return summary.cpus()[id].*part; };

@@ -131,4 +131,21 @@ TEST_CASE("a gate does not pass without evidence") {
   CHECK_THAT(cut.err, has("cut short, so --fail-if"));
 }
 
+TEST_CASE("a gate does not pass on delays that were not recorded, or on a task that is not there") {
+  Schedule s = two_delays_and_a_starved_thread();
+  CHECK(MadeRecording(s).run({"latency", "-c", "A,nosuch", "--fail-if", "max>1s"}).status == 1);
+  CHECK(MadeRecording(s).run({"latency", "-t", "101,999", "--fail-if", "max>1s"}).status == 1);
+  const MadeRecording switches_only(s.without(EventType::Waking));
+  CHECK(switches_only.run({"latency", "--fail-if", "max>1s"}).status == 1);
+  CHECK(switches_only.run({"latency", "--kind", "preempt", "--fail-if", "max>1s"}).status == 0);
+}
+
+TEST_CASE("a filter by name changes no figure around a loss") {
+  Schedule s(2);
+  s.at(0, 0).wake(cast::a).at(2_ms).switch_to(cast::a).at(3_ms).lost(1);
+  s.at(4_ms, 1).wake(cast::a).at(5_ms).switch_to(cast::a).at(6_ms).sleep().at(7_ms, 0).running(cast::b).sleep();
+  const MadeRecording made(s);
+  for (const char* view : {"latency", "states"}) CHECK(made.csv({view, "-t", "101"}) == made.csv({view, "-c", "A"}));
+}
+
 }  // namespace timehist::test

@@ -129,4 +129,26 @@ TEST_CASE("a thread that turns up on another CPU in a partial recording moved un
   CHECK(MadeRecording(s, {.only_cpus = {0}}).figures(101).back() == "? ? 1");
 }
 
+TEST_CASE("in a partial recording, a thread whose CPU idles while it seems queued was pulled away") {
+  Schedule s(2);
+  s.at(0, 0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Runnable).at(5_ms).sleep();
+  s.at(2_ms, 1)
+      .migrate(cast::a, 0, 1)
+      .switch_to(cast::a)
+      .at(3_ms)
+      .sleep()
+      .at(50_ms)
+      .wake(cast::a)
+      .migrate(cast::a, 1, 0);
+  s.at(51_ms, 0).switch_to(cast::a).at(52_ms).sleep();
+  CHECK(MadeRecording(s, {.only_cpus = {0}}).figures(101).back() == "? ? 1");
+}
+
+TEST_CASE("in an overwritten recording, a wait before the last CPU's oldest record is unknown") {
+  Schedule s(2);
+  s.at(0, 0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Runnable).at(20_ms).switch_to(cast::a);
+  s.at(21_ms).sleep().at(30_ms, 1).switch_to(cast::c).wake(cast::a).at(32_ms, 0).switch_to(cast::a).at(33_ms).sleep();
+  CHECK(MadeRecording(s, {.overwrite = true}).figures(101) == Lines{"? ? 1", "? ? 1", "? 2 1"});
+}
+
 }  // namespace timehist::test

@@ -36,7 +36,7 @@ TEST_CASE("record passes on how the command ended") {
   const std::string prompt = "to see why: ";
   const Outcome next = rig.shell(lines_of(failed.err.substr(failed.err.find(prompt) + prompt.size())).at(0));
   CHECK(next.status == 0);
-  CHECK_THAT(next.out, has("bash["));
+  CHECK_THAT(next.out, has(", then waited "));
 
   CHECK(rig.record_script({"-q"}, "kill -PIPE $$").status == 128 + SIGPIPE);
   CHECK(rig.record_script({"-q"}, "kill -TERM $PPID; nap 60").status == 128 + SIGTERM);

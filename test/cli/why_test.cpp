@@ -116,7 +116,7 @@ TEST_CASE("why ranks a short stall above any number of longer idle waits") {
     s.at(now + 6_ms).sleep();
   }
   CHECK(worst_of_a(s) == "slow-waker C 5 running:103=5000");
-  CHECK(incidents_in(MadeRecording(s).path(), {"-t", "101"}).size() == 1);
+  CHECK(incidents_in(MadeRecording(s).path(), {"-t", "101"}).at(1).at("verdict") == "interrupt");
 }
 
 TEST_CASE("why tells I/O from a plain sleep, and --at and --sleep choose among them") {
@@ -280,6 +280,39 @@ TEST_CASE("why and states --folded show where each thread went to sleep") {
   CHECK(made.words(Arguments{"states", "--folded"} + symbols) ==
         "A;do_syscall;futex_wait 22000\nB;do_syscall;read_disk 20000\n");
   CHECK_THAT(run_timehist({"states", "--folded", "-i", sample_recording()}).err, has("record with -g"));
+}
+
+TEST_CASE("why shows a thread that is still blocked when the trace ends") {
+  Schedule s;
+  s.at(0).wake(cast::a).at(10_us).switch_to(cast::a).at(1_ms).sleep(Leaves::Blocked).at(5001_ms).wake(cast::b);
+  CHECK(worst_of_a(s) == "io - 5000 blocked:101=5000000");
+  CHECK_THAT(MadeRecording(s).words({"why", "-t", "101"}), has("until the trace ended"));
+}
+
+TEST_CASE("why shows a wait for a task that slept, apart from the thread's own naps") {
+  Schedule s;
+  for (const Ns start : {0_ms, 100_ms}) {
+    s.at(start)
+        .wake(cast::b, RaisedIn::HardIrq)
+        .switch_to(cast::b)
+        .wake(cast::a)
+        .switch_to(cast::a)
+        .at(start + 1_ms)
+        .sleep();
+    s.at(start + 5_ms).wake(cast::a, RaisedIn::HardIrq).switch_to(cast::a).at(start + 6_ms).sleep();
+  }
+  const MadeRecording made(s);
+  CHECK(worst_of_a(s) == "interrupt - 94 asleep:102=94000");
+  CHECK_THAT(made.words({"why", "-t", "101"}), !has("No task held it up"));
+  CHECK_THAT(made.words({"why", "-t", "101", "--sleep"}), has("2 times, 4.00 ms each"));
+}
+
+TEST_CASE("why sees no inversion where ordinary tasks of one rank share a CPU") {
+  const Thread eager{101, "eager", 101, 115};
+  Schedule s;
+  s.at(0).switch_to(cast::b).at(1_ms).switch_to(eager, Leaves::Runnable).at(2_ms).switch_to(cast::c);
+  s.at(12_ms).switch_to(cast::b).at(13_ms).wake(eager).switch_to(eager).at(14_ms).sleep();
+  CHECK(worst_of_a(s) == "slow-waker C 11 held:103=10000 running:102=1000");
 }
 
 }  // namespace timehist::test

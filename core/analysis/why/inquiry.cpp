@@ -148,7 +148,7 @@ void Inquiry::on(const Migration& migration) {
   if (watched(migration.task.id)) routes_.add(migration);
 }
 
-void Inquiry::add_sleep(ThreadQuestion& question, const Wait& wait, Interval overlap) {
+void Inquiry::add_sleep(ThreadQuestion& question, const Wait& wait, Interval overlap) const {
   Part part = sleep_part(wait);
 
   if (part.task.exists() && question.sleeps.size() >= names_each_) part.task = {};

@@ -59,7 +59,7 @@ class Inquiry : public Sink {
   void start_pass();
   WatchList<ThreadQuestion>* watched(TaskId task);
   void add_holder(CpuQuestion& question, const Part& holder);
-  void add_sleep(ThreadQuestion& question, const Wait& wait, Interval overlap);
+  void add_sleep(ThreadQuestion& question, const Wait& wait, Interval overlap) const;
 
   void conclude(ThreadQuestion& question);
 

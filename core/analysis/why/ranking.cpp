@@ -75,6 +75,7 @@ void Ranking::on(const Wait& wait) {
       ++overview_.threads;
       overview_.last_task = wait.task;
     }
+    if (delayed && wait.open) overview_.still_waiting = std::max(overview_.still_waiting, wait.delay());
     if (delayed && !wait.open) {
       overview_.delays.add(wait.delay(), wait.end);
       overview_.long_ones += wait.delay() > (known(question_.over) ? question_.over : notable_incident) ? 1 : 0;
@@ -83,7 +84,7 @@ void Ranking::on(const Wait& wait) {
       consider_at(wait, thread);
     } else {
       if (delayed) consider_delay(wait);
-      if (!wait.open && filter_.window().overlaps({wait.left, wait.ready})) consider_sleep(wait, thread);
+      if (filter_.window().overlaps({wait.left, wait.woken()})) consider_sleep(wait, thread);
     }
   }
   routes_.forget(wait.task.id);
@@ -118,9 +119,10 @@ void Ranking::consider_sleep(const Wait& wait, const Thread& thread) {
     if (!list.wants(score, question_.candidates)) return;
     list.add(incident_of(Incident::Kind::Sleep, {wait.left, wait.woken()}, wait), score, question_.candidates);
   };
-  if (thread.stall > 0) offer(stalls_, thread.stall);
+  if (const Nanos stall = wait.state == TaskState::Blocked ? length : thread.stall; stall > 0) offer(stalls_, stall);
   // A plain sleep until an interrupt holds no surprise, so it must not crowd out one that may.
-  offer(long_sleeps_, wait.waker.cause == WakeCause::Task || !question_.delays ? length : length / 1024);
+  offer(long_sleeps_,
+        wait.waker.cause == WakeCause::Task || !question_.delays || known(question_.over) ? length : length / 1024);
 }
 
 void Ranking::consider_at(const Wait& wait, const Thread& thread) {

@@ -26,6 +26,7 @@ inline constexpr Nanos notable_incident = millisecond;
 struct DelayOverview {
   DeltaStats delays;
   std::int64_t long_ones = 0;
+  Nanos still_waiting = unknown;  // The longest delay that the end of the trace cut.
   std::size_t threads = 0;
   TaskRef last_task;
 };
@@ -46,8 +47,13 @@ class Ranking : public Sink {
 
   const DelayOverview& overview() const { return overview_; }
   std::vector<Incident> take_candidates();
-  // The greatest score that was passed over.
-  Nanos passed_over() const { return std::max(delays_.passed_over, stalls_.passed_over); }
+  // The greatest score that was passed over among incidents like this one.
+  Nanos passed_over(const Incident& like) const {
+    return (like.kind == Incident::Kind::Delay  ? delays_
+            : like.likely == Verdict::Interrupt ? long_sleeps_
+                                                : stalls_)
+        .passed_over;
+  }
 
  private:
   // Keeps the incidents with the highest scores, and of equal ones the earliest.

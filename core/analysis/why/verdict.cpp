@@ -50,7 +50,10 @@ Verdict speaks_for_sleep(const Path& path, Prio victim) {
     case PartKind::Held: {
       // The victim would have run ahead of both the task that it waits for and the one that keeps that task waiting.
       const Prio link = path[path.size() - 2]->prio;
-      return victim != no_prio && link > victim && leaf.prio > victim ? Verdict::PriorityInversion : Verdict::SlowWaker;
+      // Among ordinary tasks, which share a CPU by weight, that takes three distinct ranks.
+      const bool ranked = victim < first_normal_prio || leaf.prio < link;
+      return victim != no_prio && link > victim && leaf.prio > victim && ranked ? Verdict::PriorityInversion
+                                                                                : Verdict::SlowWaker;
     }
     case PartKind::AsleepOnInterrupt: return leaf.blocked ? Verdict::Io : Verdict::Interrupt;
     case PartKind::AsleepOnTask:
@@ -113,14 +116,16 @@ void judge(Incident& incident) {
 }
 
 std::vector<Story> group_into_stories(const std::vector<Incident>& incidents) {
-  std::map<std::tuple<TaskId, Incident::Kind, Verdict, TaskId>, std::size_t> places;
+  std::map<std::tuple<TaskId, PartKind, NameId, Verdict, NameId>, std::size_t> places;
   std::vector<Story> stories;
   for (const Incident& incident : incidents) {
-    // Under contention, who happened to run longest is chance.
+    // Tasks go by name, so that a command that is run again and again is one cause. Under contention, who happened
+    // to run longest is chance.
     const bool by_chance = incident.verdict == Verdict::Contention || incident.key_path.empty();
-    const TaskId cause = by_chance ? TaskId::None : incident.key_path.back().task.id;
+    const NameId cause = by_chance ? NameId::None : incident.key_path.back().task.name;
+    const NameId waker = incident.whole.kind == PartKind::AsleepOnTask ? incident.whole.task.name : NameId::None;
     const auto [place, is_new] =
-        places.try_emplace({incident.task().id, incident.kind, incident.likely, cause}, stories.size());
+        places.try_emplace({incident.task().id, incident.whole.kind, waker, incident.likely, cause}, stories.size());
     if (is_new) stories.emplace_back();
     stories[place->second].incidents.push_back(&incident);
   }

@@ -15,9 +15,15 @@ void BackwardRecords::add(const PerfRecord& record, EventWriter& out) {
 }
 
 void BackwardRecords::end_dump(EventWriter& out) {
+  const bool first_dump = newest_.empty();
+  std::uint64_t earliest = EventWriter::latest_time;
+  for (const auto& [cpu, records] : kept_) earliest = std::min(earliest, records.back().time);
   for (auto& [cpu, records] : std::exchange(kept_, {})) {
     std::uint64_t& newest = newest_[cpu];
     std::reverse(records.begin(), records.end());
+    // Until a CPU's oldest record, any thread may have run there unseen.
+    if (first_dump && cpu < max_cpus)
+      out.add(EventKind::GapBegin, static_cast<CpuId>(cpu), static_cast<Nanos>(earliest));
     if (records.front().time > newest) out.lost(cpu, records.front().time, 0);
     for (const Kept& record : records) {
       if (record.time > newest)

@@ -135,7 +135,7 @@ void write_page(const PageContent& content, PageColumns& columns, OutputFile& fi
                          fmt::arg("style", paint_variables().append(page_style))));
   file.write(fmt::format("<script id=\"report\" type=\"application/json\">{}</script>\n", report));
   for (const auto& [name, text] : columns.pack(content.survey, content.outcome.tasks)) {
-    file.write(fmt::format("<script id=\"column-{}\" type=\"text/plain\">", name));
+    file.write(fmt::format(R"(<script id="column-{}" type="text/plain">)", name));
     file.write(text);
     file.write("</script>\n");
   }

@@ -1,0 +1,73 @@
+// The scheduler's rules for where the events stop: at a loss, after a time window, and at the end of the trace.
+#include "core/scheduler.h"
+
+namespace timehist {
+
+Wait Scheduler::open_wait(const Task& task, Nanos end) const {
+  Wait wait{.cpu = task.cpu, .prio = task.prio, .open = true};
+  describe_wait(task, end, wait);
+  const bool asleep = task.phase == Phase::Asleep;
+  // A partial recording may just lack the wake-up or the switch-in.
+  const bool unseen = coverage_.per_task || (coverage_.some_cpus && (asleep || may_have_run_unseen(task)));
+  if (unseen || (asleep && health_.wakeups == 0)) wait.left = wait.ready = unknown;
+  return wait;
+}
+
+void Scheduler::on_lost(Cpu& cpu, const Event& event) {
+  const Nanos begin = std::max({cpu.gap_begin, cpu.since, start_});
+  if (known(cpu.gap_begin)) --open_gaps_;
+  cpu.gap_begin = unknown;
+  last_gap_end_ = now_;
+  trusted_from_ = open_gaps_ > 0 ? end_of_time : now_;
+
+  CpuHealth& health = health_.cpus[event.cpu];
+  ++health.gaps;
+  health.lost_events += event.detail;
+  emit(Gap{begin, now_, event.detail, event.cpu});
+
+  if (cpu.running) lose_track(*cpu.running);
+  cpu.start = Start::Unknown;
+  cpu.excused = true;
+  cpu.interrupts.clear();
+  for (Cpu& other : cpus_) {  // Waits that have ended but are not yet in a row.
+    other.wait_in_gap |= other.since > begin;
+  }
+}
+
+bool Scheduler::settled(Nanos time) {
+  if (now_ <= time || wanted_.whole_sleeps) return false;
+  for (std::size_t id = 0; id < cpus_.size(); ++id) {
+    if (coverage_.has(static_cast<CpuId>(id)) && cpus_[id].since <= time) return false;
+    const Wait& held = cpus_[id].wait;
+    if (wanted_.waits_with_run && held.task.exists() && known(held.ready) && held.ready <= time) return false;
+  }
+  for (; wanted_.open_waits && settled_tasks_ < tasks_.size(); ++settled_tasks_) {
+    const Task& task = tasks_[static_cast<TaskId>(settled_tasks_)];
+    const bool waiting = task.phase == Phase::Queued || task.phase == Phase::Asleep;
+    if (waiting && task.ready >= last_gap_end_ && task.ready <= time) return false;
+  }
+  return true;
+}
+
+bool Scheduler::close(Nanos end, std::size_t quota, RecordBatch& out) {
+  out_ = &out;
+  if (!known(start_)) return false;
+  for (std::size_t id = 0; closed_tasks_ == 0 && id < cpus_.size(); ++id) {
+    Cpu& cpu = cpus_[id];
+    if (!cpu.running && !known(cpu.since) && !coverage_.has(static_cast<CpuId>(id))) continue;
+    if (!cpu.running || coverage_.per_task) cpu.start = Start::Unknown;
+    const Task& task = cpu.running ? *cpu.running : tasks_[TaskId::None];
+    Event last{.time = end, .cpu = static_cast<CpuId>(id), .current_prio = task.prio};
+    last.state = TaskState::Unknown;
+    report_slice(cpu, task, {}, last);
+  }
+  if (!wanted_.open_waits) return false;
+  for (const std::size_t stop = std::min(closed_tasks_ + quota, tasks_.size()); closed_tasks_ < stop; ++closed_tasks_) {
+    const Task& task = tasks_[static_cast<TaskId>(closed_tasks_)];
+    const bool waiting = task.phase == Phase::Queued || task.phase == Phase::Asleep;
+    if (waiting && !task.ref.is_idle()) emit(open_wait(task, end));
+  }
+  return closed_tasks_ < tasks_.size();
+}
+
+}  // namespace timehist
