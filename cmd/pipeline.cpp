@@ -7,11 +7,11 @@
 #include <tbb/task_arena.h>
 
 #include <atomic>
-#include <mutex>
 
 #include "cmd/diagnostics.h"
 #include "cmd/progress_bar.h"
 #include "core/scheduler.h"
+#include "io/pool.h"
 
 namespace timehist {
 namespace {
@@ -19,35 +19,18 @@ namespace {
 // The stages that must run in order leave nothing for more threads to do.
 constexpr int most_useful_jobs = 4;
 
-// Things to reuse, last in first out so that they are still in a cache.
-template <typename T>
-class Pool {
- public:
-  std::unique_ptr<T> take() {
-    const std::scoped_lock lock(mutex_);
-    if (free_.empty()) return std::make_unique<T>();
-    std::unique_ptr<T> item = std::move(free_.back());
-    free_.pop_back();
-    return item;
-  }
-  void give(std::unique_ptr<T> item) {
-    const std::scoped_lock lock(mutex_);
-    free_.push_back(std::move(item));
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<T>> free_;
+struct Results {
+  RecordBatch records;
+  std::vector<const Record*> rows;
+  RowBuffer text;
 };
 
 // What travels down the pipeline.
 struct Token {
   std::unique_ptr<EventBatch> events;  // None once reading is over.
   ReadMark mark;
-  RecordBatch records;
-  std::vector<const Record*> rows;
+  PoolPerThread<Results>::Loan results;
   bool has_switches = false;  // So far, so that the header is due.
-  RowBuffer text;
 };
 
 Wanted wanted_by(const Pass& pass, const Filter& filter) {
@@ -73,7 +56,7 @@ class Pipeline {
         reader_(trace, read_options(pass, wanted_), info),
         scheduler_(info.coverage, wanted_) {}
 
-  void run(std::size_t jobs);
+  void run(int threads);
   void conclude(PassResult& result);
 
  private:
@@ -92,10 +75,12 @@ class Pipeline {
   Filter& filter_;
   TraceInfo& info_;
   Wanted wanted_;
-  TraceReader reader_;
-  Scheduler scheduler_;
-  ProgressBar progress_;
+  // Different threads write these at once, so they must not share a cache line.
+  alignas(128) TraceReader reader_;
+  alignas(128) Scheduler scheduler_;
+  alignas(128) ProgressBar progress_;
   Pool<EventBatch> batches_;
+  PoolPerThread<Results> results_;
   tbb::enumerable_thread_specific<std::unique_ptr<RowPrinter>> printers_;
   std::atomic<Stage> stage_ = Stage::Reading;
   bool read_all_ = false;
@@ -106,10 +91,7 @@ class Pipeline {
   bool header_written_ = false;
 };
 
-void Pipeline::run(std::size_t jobs) {
-  const int threads = jobs > 0 ? static_cast<int>(jobs) : std::min(tbb::info::default_concurrency(), most_useful_jobs);
-  // It outlasts the pass, to hold for the printing of reports too.
-  static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+void Pipeline::run(int threads) {
   std::vector<Token> tokens(threads + 1);
   std::size_t issued = 0;
   const auto issue = [&](tbb::flow_control& flow) -> Token* {
@@ -125,12 +107,10 @@ void Pipeline::run(std::size_t jobs) {
     return tbb::make_filter<Token*, Token*>(mode, [this, step](Token* token) { return (this->*step)(*token), token; });
   };
   constexpr auto in_order = tbb::filter_mode::serial_in_order;
-  tbb::task_arena(threads).execute([&] {
-    tbb::parallel_pipeline(tokens.size(),
-                           tbb::make_filter<void, Token*>(in_order, issue) & stage(in_order, &Pipeline::schedule) &
-                               stage(tbb::filter_mode::parallel, &Pipeline::format) &
-                               tbb::make_filter<Token*, void>(in_order, [this](Token* token) { write(*token); }));
-  });
+  tbb::parallel_pipeline(tokens.size(),
+                         tbb::make_filter<void, Token*>(in_order, issue) & stage(in_order, &Pipeline::schedule) &
+                             stage(tbb::filter_mode::parallel, &Pipeline::format) &
+                             tbb::make_filter<Token*, void>(in_order, [this](Token* token) { write(*token); }));
 }
 
 void Pipeline::read(Token& token) {
@@ -143,15 +123,16 @@ void Pipeline::read(Token& token) {
 }
 
 void Pipeline::schedule(Token& token) {
-  token.records.clear();
+  token.results = results_.borrow();
+  token.results->records.clear();
   if (stage_ == Stage::Closing) {
-    if (!scheduler_.close(end_of_span(), EventWriter::batch_size, token.records)) stage_ = Stage::Done;
+    if (!scheduler_.close(end_of_span(), EventWriter::batch_size, token.results->records)) stage_ = Stage::Done;
   } else if (stage_ != Stage::Done) {
     advance(token);
   }
   token.has_switches = has_switches_;
-  for (Sink* sink : pass_.sinks) sink->consume(token.records);
-  if (pass_.rows) pass_.rows->selection.select(token.records, token.rows);
+  for (Sink* sink : pass_.sinks) sink->consume(token.results->records);
+  if (pass_.rows) pass_.rows->selection.select(token.results->records, token.results->rows);
 }
 
 void Pipeline::advance(Token& token) {
@@ -166,7 +147,7 @@ void Pipeline::advance(Token& token) {
       stage_ = Stage::Draining;
     }
   }
-  const bool more = scheduler_.advance(quota, token.records);
+  const bool more = scheduler_.advance(quota, token.results->records);
   for (auto& batch : scheduler_.spent_batches()) batches_.give(std::move(batch));
   scheduler_.spent_batches().clear();
   if (!started_ && known(scheduler_.start())) {
@@ -186,15 +167,16 @@ void Pipeline::format(Token& token) {
   if (!pass_.rows) return;
   std::unique_ptr<RowPrinter>& printer = printers_.local();
   if (!printer) printer = pass_.rows->make_printer();
-  printer->print(token.rows, token.records, token.text);
+  printer->print(token.results->rows, token.results->records, token.results->text);
 }
 
 void Pipeline::write(Token& token) {
-  if (!pass_.rows || (!token.has_switches && token.rows.empty())) return;
+  const auto results = std::move(token.results);
+  if (!pass_.rows || (!token.has_switches && results->rows.empty())) return;
   progress_.before_output();
   Output& out = pass_.rows->out;
   if (!std::exchange(header_written_, true)) out.write(pass_.rows->make_printer()->header());
-  out.write(token.text.text());
+  out.write(results->text.text());
   if (token.mark.starved) out.flush();
 }
 
@@ -216,10 +198,16 @@ void Pipeline::conclude(PassResult& result) {
 PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass, std::size_t jobs) {
   const auto began = std::chrono::steady_clock::now();
   PassResult result{.info = std::make_unique<TraceInfo>()};
-  Pipeline pipeline(trace, filter, pass, *result.info);
-  if (pass.opened) pass.opened(*result.info);
-  pipeline.run(jobs);
-  pipeline.conclude(result);
+  const int threads = jobs > 0 ? static_cast<int>(jobs) : std::min(tbb::info::default_concurrency(), most_useful_jobs);
+  // These outlast the pass: the limit holds for the printing of reports too, and the next pass finds its threads ready.
+  static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  static tbb::task_arena arena(threads);
+  arena.execute([&] {
+    Pipeline pipeline(trace, filter, pass, *result.info);
+    if (pass.opened) pass.opened(*result.info);
+    pipeline.run(threads);
+    pipeline.conclude(result);
+  });
   const std::uint64_t switches = result.outcome.health.total(&CpuHealth::switches);
   if (switches == 0 && pass.needs_switches) {
     if (!result.corruption.empty()) throw Error(result.corruption);

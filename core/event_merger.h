@@ -74,12 +74,13 @@ bool EventMerger::pop(std::size_t quota, Handler&& handle) {
   const std::size_t leaves = players_.size();
   Run* const* const players = players_.data();
   Key* const losers = losers_.data();
+  const std::size_t prefetch_distance = leaves < 16 ? 32 : 4;  // The events may be in another core's cache.
   // Setting the tournament up costs a step per run, which the quota must outweigh.
   for (quota = std::max(quota, 4 * runs_.size()); winner < beyond && quota > 0; --quota) {
     const std::size_t player = winner & player_mask;
     Run& run = *players[player];
     const Event& event = *run.piece.next++;
-    __builtin_prefetch(&event + 4);
+    __builtin_prefetch(&event + prefetch_distance);
     handle(event, *run.piece.payloads);
     winner = run.piece.next != run.piece.end || next_piece(run) ? scale.key_of(run.piece.next->time, player) : beyond;
     for (std::size_t node = (leaves + player) / 2; node > 0; node /= 2) {

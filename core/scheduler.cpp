@@ -31,24 +31,27 @@ void Scheduler::push(std::unique_ptr<EventBatch> batch) {
   merger_.push(std::move(batch));
 }
 
+// Events wait in a ring between the merge and their turn. That way a mispredicted branch does not wait for the merge,
+// and among many threads there is time to fetch each event's from memory.
 [[gnu::flatten]] bool Scheduler::advance(std::size_t quota, RecordBatch& out) {
   out_ = &out;
-  if (tasks_.is_large()) return advance_with_prefetch(quota);
-  return merger_.pop(quota, [this](const Event& event, const PayloadStore& payloads) { handle(event, payloads); });
-}
-
-// Among many threads, nearly every event's is out of the caches. So events wait in a ring while it is fetched.
-[[gnu::flatten, gnu::noinline]] bool Scheduler::advance_with_prefetch(std::size_t quota) {
   constexpr std::size_t size = 16;
-  std::array<std::pair<const Event*, const PayloadStore*>, size> ring{};
+  std::array<const Event*, size> events{};
+  std::array<const PayloadStore*, size> stores{};
   std::size_t count = 0;
+  const bool prefetch = tasks_.is_large();
   const auto take = [&](const Event* event, const PayloadStore* payloads) {
-    if (const Event* halfway = ring[(count + size / 2) % size].first) tasks_.prefetch_task(halfway->tid);
-    const auto oldest = std::exchange(ring[count++ % size], {event, payloads});
-    if (oldest.first) handle(*oldest.first, *oldest.second);
+    const std::size_t slot = count++ % size;
+    const Event* oldest = std::exchange(events[slot], event);
+    if (oldest) [[likely]]
+      handle(*oldest, *stores[slot]);
+    stores[slot] = payloads;
   };
   const bool more = merger_.pop(quota, [&](const Event& event, const PayloadStore& payloads) {
-    tasks_.prefetch_slot(event.tid);
+    if (prefetch) {
+      tasks_.prefetch_slot(event.tid);
+      if (const Event* halfway = events[(count + size / 2) % size]) tasks_.prefetch_task(halfway->tid);
+    }
     take(&event, &payloads);
   });
   for (std::size_t i = 0; i < size; ++i) take(nullptr, nullptr);

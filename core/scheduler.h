@@ -66,7 +66,7 @@ class Scheduler {
   };
 
   // scheduler.cpp: switches, wake-ups and what else happens on a CPU.
-  bool advance_with_prefetch(std::size_t quota);
+
   void handle(const Event& event, const PayloadStore& payloads);
   void handle_rare(const Event& event, const PayloadStore& payloads);
   void on_switch(Cpu& cpu, const Event& event);

@@ -17,6 +17,13 @@ void check_section_size(std::uint64_t size) {
 
 bool InputBuffer::fill() {
   const std::size_t kept = data().size();
+  if (const std::span<char> lent = stream_->lend(data()); !lent.empty()) {
+    begin_ = lent.data();
+    end_ = begin_ + lent.size();
+    received_ += lent.size() - kept;
+    return true;
+  }
+  if (kept > storage_.size()) storage_.resize(kept);  // Only lent bytes can be more.
   if (begin_ != storage_.data()) std::memmove(storage_.data(), begin_, kept);
   if (kept == storage_.size()) {
     check_section_size(kept + 1);

@@ -25,6 +25,9 @@ class ByteStream {
 
   // Returns how many bytes it stored: at least one, except at the end.
   virtual std::size_t read(std::span<char> into) = 0;
+  // A stream with blocks of its own may save a copy: it returns one that holds `kept` and then the next bytes, and
+  // lasts until the next call. If it returns nothing, use read().
+  virtual std::span<char> lend(std::string_view /*kept*/) { return {}; }
   // Whether read() would have to wait for a live writer.
   virtual bool would_wait() const { return false; }
 };

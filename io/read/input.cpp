@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <stdexcept>
 
+#include "io/read/read_ahead.h"
+
 namespace timehist {
 namespace {
 
@@ -113,7 +115,7 @@ void Input::unpack(Packing packing) {
 
 std::unique_ptr<ByteStream> Input::stream() {
   if (file_) {
-    std::unique_ptr<ByteStream> bytes = file_->stream();
+    std::unique_ptr<ByteStream> bytes = packings_.empty() ? read_ahead(*file_) : file_->stream();
     if (!file_is_packed_) return bytes;
     for (const Packing packing : packings_) bytes = unpacked_stream(InputBuffer(std::move(bytes)), packing);
     return bytes;

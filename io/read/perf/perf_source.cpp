@@ -9,6 +9,7 @@
 
 #include "io/read/perf/backward_records.h"
 #include "io/read/perf/borrowed_formats.h"
+#include "io/read/read_ahead.h"
 
 namespace timehist {
 namespace {
@@ -75,7 +76,7 @@ PerfSource::PerfSource(Trace& trace, const ReadOptions& options, TraceInfo& info
   } else {
     header_.read_file(input.file());
     info.bytes_total = input.size();
-    main_ = std::make_unique<PerfRecords>(input.file().stream(header_.data_offset, header_.data_size),
+    main_ = std::make_unique<PerfRecords>(read_ahead(input.file(), header_.data_offset, header_.data_size),
                                           header_.data_offset, header_.order);
   }
   read_start_up();
