@@ -82,7 +82,7 @@ The input, call chain, filter, output and general options are those of *timehist
 
 # LIMITS
 
-The 256 worst delays and up to 512 sleeps are explained, or more with *--top*; a
+The 100 worst delays and up to 200 sleeps are explained, or more with *--top*; a
 story that may have lesser repeats says "at least". A chain is followed through
 8 wakers, and a branch while it holds over 2% of the incident. Each link takes a
 pass over the trace, so a pipe is first copied to a temporary file.

@@ -1,6 +1,7 @@
 #include "core/analysis/why/inquiry.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 namespace timehist {
@@ -95,22 +96,38 @@ WatchList<Inquiry::ThreadQuestion>* Inquiry::watched(TaskId task) {
   return found == threads_.end() ? nullptr : &found.value();
 }
 
-void Inquiry::add_holder(CpuQuestion& question, const Part& holder) {
-  std::vector<Part>& parts = question.part->parts;
-  const bool is_task = holder.kind == PartKind::Held;
-  const std::uint64_t kind = index_of(holder.kind) << 48;
+// Holders are numbered once for all questions, so that each of the many windows that a slice may lie in costs little.
+std::uint32_t Inquiry::holder_number(const Holder& holder) {
+  const std::uint64_t who = holder.kind == PartKind::Held ? index_of(holder.task.id) : index_of(holder.irq);
   const std::uint64_t key =
-      kind | (is_task ? std::uint64_t{static_cast<std::uint16_t>(holder.prio)} << 32 | index_of(holder.task.id)
-                      : index_of(holder.irq));
-  if (const auto found = question.places.find(key); found != question.places.end()) {
-    parts[found->second].time += holder.time;
-    parts[found->second].task = holder.task;
-  } else if (is_task && holder.task.exists() && parts.size() >= names_each_) {
-    add_holder(question, {.kind = PartKind::Held, .time = holder.time, .prio = holder.prio});
-  } else {
-    question.places[key] = parts.size();
-    parts.push_back(holder);
+      std::uint64_t{index_of(holder.kind)} << 48 | std::uint64_t{static_cast<std::uint16_t>(holder.prio)} << 32 | who;
+  const auto [entry, is_new] = holder_numbers_.try_emplace(key, static_cast<std::uint32_t>(holders_.size()));
+  if (is_new) holders_.push_back(holder);
+  return entry->second;
+}
+
+void Inquiry::add_holder(CpuQuestion& question, std::uint32_t holder, NameId name, Nanos time) {
+  if (question.shares.size() >= names_each_ && holders_[holder].task.exists() && !question.shares.contains(holder))
+      [[unlikely]] {
+    holder = holder_number({.kind = PartKind::Held, .prio = holders_[holder].prio});
+    name = NameId::None;
   }
+  Share& share = question.shares[holder];
+  share.time += time;
+  share.name = name;
+}
+
+void Inquiry::conclude(const CpuQuestion& question) const {
+  std::vector<std::pair<std::uint32_t, Share>> shares(question.shares.begin(), question.shares.end());
+  std::sort(shares.begin(), shares.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::vector<Part>& parts = question.part->parts;
+  parts.reserve(shares.size() + 1);
+  for (const auto& [number, share] : shares) {
+    const Holder& holder = holders_[number];
+    parts.push_back({holder.kind, share.time, holder.task, holder.prio, holder.irq});
+    parts.back().task.name = share.name;
+  }
+  add_remainder(*question.part);
 }
 
 void Inquiry::on(const Interrupt& interrupt) {
@@ -118,20 +135,24 @@ void Inquiry::on(const Interrupt& interrupt) {
   const PartKind kind = interrupt.kind == Context::SoftIrq ? PartKind::SoftIrq : PartKind::Irq;
   cpus_[interrupt.cpu].overlapping({interrupt.begin, interrupt.end}, [&](auto& window, Interval overlap) {
     window.claimed += overlap.length();
-    add_holder(*window.asker, {.kind = kind, .time = overlap.length(), .irq = interrupt.name});
+    add_holder(*window.asker, holder_number({.kind = kind, .irq = interrupt.name}), NameId::None, overlap.length());
   });
 }
 
 void Inquiry::on(const Slice& slice) {
   const bool is_known = slice.start != Start::Unknown;
   if (slice.cpu < cpus_.size()) {
+    const bool idle = slice.task.is_idle();
+    std::optional<std::uint32_t> holder;
     cpus_[slice.cpu].overlapping(slice.interval(), [&](auto& window, Interval overlap) {
       const Nanos time = overlap.length() - std::exchange(window.claimed, 0);
       if (!is_known || time <= 0) return;
-      // A task that inherits a priority or drops one is judged by the higher.
-      const Prio prio = slice.prio_in == no_prio ? slice.prio : std::min(slice.prio_in, slice.prio);
-      add_holder(*window.asker,
-                 slice.task.is_idle() ? Part{PartKind::Idle, time} : Part{PartKind::Held, time, slice.task, prio});
+      if (!holder) {
+        // A task that inherits a priority or drops one is judged by the higher.
+        const Prio prio = slice.prio_in == no_prio ? slice.prio : std::min(slice.prio_in, slice.prio);
+        holder = holder_number(idle ? Holder{PartKind::Idle} : Holder{PartKind::Held, slice.task, prio});
+      }
+      add_holder(*window.asker, *holder, idle ? NameId::None : slice.task.name, time);
     });
     cpus_[slice.cpu].close_up_to(slice.end);
   }
@@ -210,7 +231,7 @@ void Inquiry::finish(const Outcome& /*outcome*/) {
   last_time_asked_ = 0;
   cpus_.clear();
   threads_.clear();
-  for (const CpuQuestion& question : std::exchange(cpu_questions_, {})) add_remainder(*question.part);
+  for (const CpuQuestion& question : std::exchange(cpu_questions_, {})) conclude(question);
   for (ThreadQuestion& question : std::exchange(thread_questions_, {})) conclude(question);
   start_pass();
   if (needs_pass()) return;

@@ -42,9 +42,22 @@ class Inquiry : public Sink {
     std::vector<QueueStay> stretches;
     Nanos longest = 0;
   };
+  struct Holder {
+    PartKind kind;
+    TaskRef task = {};
+    Prio prio = no_prio;
+    NameId irq = NameId::None;
+  };
+  struct Share {
+    Nanos time = 0;
+    NameId name = NameId::None;  // The holder's, when it last held the CPU.
+  };
   struct CpuQuestion {
     Part* part;
-    tsl::robin_map<std::uint64_t, std::size_t> places = {};  // In part->parts.
+    tsl::robin_map<std::uint32_t, Share> shares = {};  // By holder.
+  };
+  struct KeyHash {
+    std::size_t operator()(std::uint64_t key) const { return (key ^ key >> 32) * 0x9e3779b97f4a7c15 >> 32; }
   };
   struct ThreadQuestion {
     Part* part;
@@ -58,7 +71,9 @@ class Inquiry : public Sink {
   void ask(Part& part, const std::vector<QueueStay>& stretches, Nanos too_small);
   void start_pass();
   WatchList<ThreadQuestion>* watched(TaskId task);
-  void add_holder(CpuQuestion& question, const Part& holder);
+  std::uint32_t holder_number(const Holder& holder);
+  void add_holder(CpuQuestion& question, std::uint32_t holder, NameId name, Nanos time);
+  void conclude(const CpuQuestion& question) const;
   void add_sleep(ThreadQuestion& question, const Wait& wait, Interval overlap) const;
 
   void conclude(ThreadQuestion& question);
@@ -68,6 +83,8 @@ class Inquiry : public Sink {
   std::deque<ThreadQuestion> thread_questions_;
   std::vector<WatchList<CpuQuestion>> cpus_;
   tsl::robin_map<TaskId, WatchList<ThreadQuestion>> threads_;
+  std::vector<Holder> holders_;
+  tsl::robin_map<std::uint64_t, std::uint32_t, KeyHash> holder_numbers_;
   QueueRoutes routes_;
   Nanos last_time_asked_ = 0;
   int passes_ = 0;

@@ -14,9 +14,9 @@ namespace timehist {
 struct Question {
   bool delays = true;
   bool sleeps = false;
-  Nanos over = unknown;      // Only those that are longer.
-  std::optional<Moment> at;  // Only the stretches off the CPU that contain this.
-  std::size_t candidates = 256;
+  Nanos over = unknown;          // Only those that are longer.
+  std::optional<Moment> at;      // Only the stretches off the CPU that contain this.
+  std::size_t candidates = 100;  // Of each kind.
 };
 
 // What people begin to notice. Shorter incidents are shown only on request, or if there are no others.
