@@ -16,7 +16,7 @@ class InfoCommand : public Command {
   int run() override {
     Session session(input_, {});
     Output out = output_.open();
-    const PassResult& result = session.run({.needs_switches = false});
+    const PassResult& result = session.run({.read = {.needs_switches = false}});
     print_info(*result.info, result.outcome, output_.format, out);
     session.report(out);
     return Success;

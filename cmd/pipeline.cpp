@@ -209,7 +209,7 @@ PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass, std::size_t 
     pipeline.conclude(result);
   });
   const std::uint64_t switches = result.outcome.health.total(&CpuHealth::switches);
-  if (switches == 0 && pass.needs_switches) {
+  if (switches == 0 && pass.read.needs_switches) {
     if (!result.corruption.empty()) throw Error(result.corruption);
     if (!result.info->cut.empty()) throw Error(result.info->notes.back());
     throw Error(trace.input.name() +

@@ -29,7 +29,6 @@ struct Pass {
   std::optional<Nanos> until = {};
   // Called with what the trace says about itself, before the first record.
   std::function<void(const TraceInfo&)> opened = {};
-  bool needs_switches = true;
 };
 
 struct PassResult {

@@ -34,7 +34,7 @@ class SpanCommand : public Command {
       check_event_patterns(end_.events, "--end", trace);
     };
     // A span that overlaps --time may end at any time after it.
-    Pass pass{.sinks = {&spans}, .read = {.marks = start_.events}, .until = end_of_time, .needs_switches = false};
+    Pass pass{.sinks = {&spans}, .read = {.marks = start_.events, .needs_switches = false}, .until = end_of_time};
     for (const std::string& pattern : end_.events.items()) pass.read.marks.add(pattern);
     pass.opened = [&](const TraceInfo& info) {
       check_events(info);

@@ -27,6 +27,7 @@ void EventWriter::saw_unusual(std::uint32_t cpu, std::uint64_t time, Tid current
   check_limits(cpu, time);
   if (!known(latest_)) plausible_from_ = std::max<Nanos>(static_cast<Nanos>(time) - longest_span, 0);
   if (known(latest_by_cpu_[cpu])) return;
+  earliest_ = std::min(earliest_, static_cast<Nanos>(time));
   cpu_count_ = std::max<std::size_t>(cpu_count_, cpu + 1);
   add(EventKind::Seen, static_cast<CpuId>(cpu), not_late(time)).current = current;
 }
@@ -43,6 +44,12 @@ void EventWriter::lost(std::uint32_t cpu, std::uint64_t time, std::uint64_t coun
     add(EventKind::GapBegin, id, std::min(not_late(latest_by_cpu_[cpu]), not_late(time)));
   }
   add(EventKind::Lost, id, not_late(time)).detail = static_cast<std::uint32_t>(std::min<std::uint64_t>(count, ~0U));
+}
+
+void EventWriter::ended_early(CpuId cpu) {
+  if (latest_by_cpu_[cpu] >= latest_) return;
+  if (!known(latest_by_cpu_[cpu])) add(EventKind::GapBegin, cpu, std::max(watermark_, earliest_));
+  lost(cpu, static_cast<std::uint64_t>(latest_), 0);
 }
 
 void EventWriter::promise(Nanos time) {

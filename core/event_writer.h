@@ -54,6 +54,9 @@ class EventWriter {
   // Reports a loss on `cpu` since its previous record. Call it before saw() of the record that ends the gap.
   void lost(std::uint32_t cpu, std::uint64_t time, std::uint64_t count);
 
+  // Reports that whatever happened on `cpu` between its last record and the latest of all is lost.
+  void ended_early(CpuId cpu);
+
   // Keeps the body of a Mark, and returns that event's `detail`.
   std::uint32_t store(Payload payload) { return batch_->payloads.add(payload); }
 
@@ -78,6 +81,7 @@ class EventWriter {
   std::vector<Nanos> latest_by_cpu_ = std::vector<Nanos>(max_cpus, never);
   std::size_t cpu_count_ = 0;
   std::uint64_t plausible_from_ = 0;  // The first time seen, less the longest span.
+  Nanos earliest_ = end_of_time;
   Nanos latest_ = unknown;
   Nanos run_time_ = 0;
   Nanos watermark_ = 0;

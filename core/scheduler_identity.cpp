@@ -10,7 +10,8 @@ bool took_over(const Task& thread, const Task& leader) {
   if (thread.ref.is_idle() || leader.ref.is_idle()) return false;
   const bool came_back = leader.reused && !leader.has_run;
   if (thread.ref.pid == no_tid) return came_back;
-  return thread.ref.pid == leader.ref.tid && (came_back || leader.phase == Phase::Running);
+  return thread.ref.pid == leader.ref.tid &&
+         (came_back || leader.phase == Phase::Running || leader.phase == Phase::Unknown);
 }
 
 // The other half of that swap: the leader dies under the thread's tid.

@@ -30,7 +30,7 @@ CPUs
 What it cannot tell
 	Each question that this recording leaves open, and what it lacks.
 
-A trace.dat or a text trace needs no sched_switch events for this command.
+The recording needs no sched_switch events for this command.
 A perf.data does.
 
 # OPTIONS

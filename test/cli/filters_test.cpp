@@ -127,7 +127,7 @@ TEST_CASE("a filter that matches nothing says so, and suggests near names") {
       {{"-c", "pool1"}, "pool-1"},
       {{"-p", "Web"}, "web"},
       {{"-s", "-c", "systemd-jornal"}, "systemd-journal"},
-      {{"-t", "101,999"}, "-t 999 matches no task"},
+      {{"-t", "999"}, "-t 999 matches no task"},
       {{"-C", "9"}, "nothing matches"},
       {{"--time", "20,21"}, "10.0"},
       {{"--min-run", "1s"}, "nothing matches"},

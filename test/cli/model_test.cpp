@@ -2,6 +2,7 @@
 #include "test/cli/cast.h"
 #include "test/support/catch.h"
 #include "test/support/recording.h"
+#include "test/support/simulator.h"
 
 namespace timehist::test {
 
@@ -149,6 +150,29 @@ TEST_CASE("in an overwritten recording, a wait before the last CPU's oldest reco
   s.at(0, 0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Runnable).at(20_ms).switch_to(cast::a);
   s.at(21_ms).sleep().at(30_ms, 1).switch_to(cast::c).wake(cast::a).at(32_ms, 0).switch_to(cast::a).at(33_ms).sleep();
   CHECK(MadeRecording(s, {.overwrite = true}).figures(101) == Lines{"? ? 1", "? ? 1", "? 2 1"});
+}
+
+TEST_CASE("every figure of a perf.data that is cut inside a round is the true one, or unknown") {
+  const MadeRecording whole(simulate().trace, {.form = PerfForm::Pipe});
+  std::map<std::string, CsvRow> truth;
+  for (const CsvRow& row : whole.csv()) truth[row.at("time_ns")] = row;
+  const std::string bytes = read_file(whole.path());
+  const Outcome cut = run_timehist({"--format", "csv"},
+                                   {.input = bytes.substr(0, bytes.size() * GENERATE(1, 3, 5, 7) / 9 / 8 * 8 + 3)});
+  const CsvRows rows = parse_csv(cut.out);
+  REQUIRE(!rows.empty());
+  for (const CsvRow& row : rows) {
+    for (const char* figure : {"wait_ns", "delay_ns", "run_ns"}) {
+      if (!row.at(figure).empty()) CHECK(row.at(figure) == truth.at(row.at("time_ns")).at(figure));
+    }
+  }
+}
+
+TEST_CASE("info describes a perf.data that has no switches") {
+  Schedule s;
+  s.at(0).irq_entry(9, "eth0").at(1_ms).irq_exit(9).without(EventType::Switch);
+  CHECK_THAT(MadeRecording(s).words({"info"}), has("irq_handler_entry"));
+  CHECK(MadeRecording(s).run().status == 1);
 }
 
 }  // namespace timehist::test

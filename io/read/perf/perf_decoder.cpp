@@ -15,7 +15,7 @@ PerfDecoder::PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptio
   for (const PerfAttr& attr : header.attrs) add_channel(attr, options);
   info.has_stacks = switch_attr_ && switch_attr_->has(PERF_SAMPLE_CALLCHAIN);
   for (const Channel& channel : channels_) {  // Spans need no switches, so then any tracepoint tells what was recorded.
-    if (!switch_attr_ && channel.tracepoint && !options.marks.empty()) switch_attr_ = &channel.attr;
+    if (!switch_attr_ && channel.tracepoint && !options.needs_switches) switch_attr_ = &channel.attr;
   }
   if (!switch_attr_) throw Error("it has no sched_switch events; record with 'timehist record' or 'perf sched record'");
   wants_stacks_ = options.stacks && info.has_stacks;

@@ -50,6 +50,7 @@ class PerfSource : public Source {
   Status decode_some(PerfRecords& records, std::size_t most, EventWriter& out);
   std::size_t decode_at_hand(PerfRecords& records, std::size_t most, EventWriter& out);
   void end_round(EventWriter& out);
+  void mark_unfinished_round(EventWriter& out) const;
   template <typename Function>
   auto locating_damage(const PerfRecords& records, const std::string& part, Function&& function);
 
@@ -161,8 +162,13 @@ bool PerfSource::read(EventWriter& out) {
   for (const auto& [type, bytes] : std::exchange(early_, {})) {
     backward_ ? backward_->add({type, bytes}, out) : decoder_->decode({type, bytes}, out);
   }
-  if (!main_ended_ && read_main(out)) return true;
-  main_ended_ = true;
+  try {
+    if (!main_ended_ && read_main(out)) return true;
+  } catch (const Error&) {
+    mark_unfinished_round(out);
+    throw;
+  }
+  if (!std::exchange(main_ended_, true) && !info_.cut.empty()) mark_unfinished_round(out);
   return read_parts(out);
 }
 
@@ -192,6 +198,16 @@ Status PerfSource::decode_some(PerfRecords& records, std::size_t most, EventWrit
 void PerfSource::end_round(EventWriter& out) {
   if (backward_) return backward_->end_dump(out);
   if (parts_.empty()) out.promise(std::exchange(previous_round_, out.latest()));
+}
+
+// Damage inside a round leaves some CPUs ahead of the others, on which any thread may have run meanwhile.
+void PerfSource::mark_unfinished_round(EventWriter& out) const {
+  if (backward_ || !parts_.empty() || out.latest() <= previous_round_) return;
+  const Coverage& coverage = info_.coverage;
+  for (std::size_t id = 0; id < std::max(coverage.cpu_count, out.cpu_count()); ++id) {
+    const auto cpu = static_cast<CpuId>(id);
+    if (coverage.has(cpu)) out.ended_early(cpu);
+  }
 }
 
 bool PerfSource::read_main(EventWriter& out) {
