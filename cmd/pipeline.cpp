@@ -46,7 +46,7 @@ ReadOptions read_options(const Pass& pass, const Wanted& wanted) {
   return options;
 }
 
-class Pipeline {
+class Pipeline {  // NOLINT(clang-analyzer-optin.performance.Padding): the padding keeps threads apart.
  public:
   Pipeline(Trace& trace, Filter& filter, const Pass& pass, TraceInfo& info)
       : pass_(pass),
