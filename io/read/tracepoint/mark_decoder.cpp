@@ -109,7 +109,7 @@ void MarkDecoder::print_all(std::span<const Payload> payloads, std::span<const s
     const Worker::Result result =
         is_printable(payloads[index]) ? print(payloads, {&index, 1}) : Worker::Result::Answered;
     if (result == Worker::Result::Answered) continue;
-    const int strikes = result == Worker::Result::TimedOut ? most_strikes_of_a_type : 1;
+    const int strikes = result == Worker::Result::Crashed ? 1 : most_strikes_of_a_type;
     type_of(payloads[index]).strikes += strikes;
     strikes_ += strikes;
   }
@@ -118,11 +118,14 @@ void MarkDecoder::print_all(std::span<const Payload> payloads, std::span<const s
 Worker::Result MarkDecoder::print(std::span<const Payload> payloads, std::span<const std::size_t> chosen) {
   request_.clear();
   for (const std::size_t index : chosen) put_item(request_, type_of(payloads[index]).format, payloads[index].bytes);
-  if (!worker_) start_worker();
-  if (const Worker::Result result = worker_->ask(request_, reply_); result != Worker::Result::Answered) {
-    worker_.reset();
-    return result;
+  constexpr int most_tries = 3;
+  Worker::Result result = Worker::Result::Stuck;
+  for (int tries = 0; result == Worker::Result::Stuck && tries < most_tries; ++tries) {
+    if (!worker_) start_worker();
+    result = worker_->ask(request_, reply_);
+    if (result != Worker::Result::Answered) worker_.reset();
   }
+  if (result != Worker::Result::Answered) return result;
   std::string_view reply = reply_;
   for (const std::size_t index : chosen) {
     const auto [format, text] = take_item(reply);

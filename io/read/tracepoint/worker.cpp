@@ -77,6 +77,9 @@ Worker::Worker(const Serve& serve) {
     throw system_error("cannot start a process to print events");
   socket_ = Descriptor(ends[0]);
   const Descriptor other_end(ends[1]);
+  const timeval patience{.tv_sec = 5};
+  for (const int option : {SO_SNDTIMEO, SO_RCVTIMEO})
+    setsockopt(socket_.get(), SOL_SOCKET, option, &patience, sizeof patience);
   pid_ = fork();
   if (pid_ < 0) throw system_error("cannot start a process to print events");
   if (pid_ == 0) work(other_end.get(), serve);
@@ -84,16 +87,19 @@ Worker::Worker(const Serve& serve) {
 
 Worker::~Worker() {
   if (pid_ == 0) return;
-  shutdown(socket_.get(), SHUT_RDWR);
+  kill(pid_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
 }
 
 Worker::Result Worker::ask(std::string_view request, std::string& reply) {
+  errno = 0;
   if (send_message(socket_.get(), request) && receive_message(socket_.get(), reply)) return Result::Answered;
-  shutdown(socket_.get(), SHUT_RDWR);
+  const bool stuck = errno == EAGAIN;
+  kill(pid_, SIGKILL);
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
   pid_ = 0;
+  if (stuck) return Result::Stuck;
   return WIFSIGNALED(status) && WTERMSIG(status) == SIGPROF ? Result::TimedOut : Result::Crashed;
 }
 

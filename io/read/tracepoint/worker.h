@@ -13,7 +13,7 @@ namespace timehist {
 
 class Worker {
  public:
-  enum class Result { Answered, Crashed, TimedOut };
+  enum class Result { Answered, Crashed, TimedOut, Stuck };
   using Serve = std::function<void(std::string_view request, std::string& reply)>;
 
   // The process is a copy of this one as it is now, without its other threads and its files. So `serve` may use any
@@ -23,7 +23,8 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
   ~Worker();
 
-  // Unless it answers, the worker is gone. A request gets a second of CPU time.
+  // Unless it answers, the worker is gone. A request gets a second of CPU time. A worker that stays silent
+  // without using that is Stuck, as it can be on a library's lock that another thread held at the fork.
   Result ask(std::string_view request, std::string& reply);
 
  private:
