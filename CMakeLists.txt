@@ -30,7 +30,6 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
-find_package(TBB REQUIRED)
 
 add_subdirectory(core)
 add_subdirectory(io)

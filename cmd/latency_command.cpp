@@ -11,32 +11,34 @@ namespace {
 Distributions describe_groups(const Latency& latency, GroupBy by, const NameTable& names) {
   const auto group = [&latency](std::size_t row) -> const LatencyGroup& { return *latency.groups()[row]; };
   Distributions groups{
-      {"latency", latency.groups().size()}, [group](std::size_t row) -> auto& {return group(row).delays;
-}
-, {}, "delay", "still_waiting_ns"
-};  // namespace
-Table& keys = groups.keys;
-if (by == GroupBy::Cpu || by == GroupBy::Priority) {
-  const char* key = by == GroupBy::Cpu ? "cpu" : "prio";
-  keys.add(key, key, Unit::Count, [group](std::size_t row) { return std::int64_t{group(row).number}; });
-  groups.label = [group, by](std::size_t row) {
-    return fmt::format("{} {}", by == GroupBy::Cpu ? "CPU" : "priority", group(row).number);
+      .keys = {"latency", latency.groups().size()}, .noun = "delay", .unfinished_key = "still_waiting_ns"};
+  groups.of = [group](std::size_t row) -> const Distribution& { return group(row).delays; };
+  Table& keys = groups.keys;
+  if (by == GroupBy::Cpu || by == GroupBy::Priority) {
+    const char* key = by == GroupBy::Cpu ? "cpu" : "prio";
+    keys.add(key, key, Unit::Count, [group](std::size_t row) { return std::int64_t{group(row).number}; });
+    groups.label = [group, by](std::size_t row) {
+      return fmt::format("{} {}", by == GroupBy::Cpu ? "CPU" : "priority", group(row).number);
+    };
+    return groups;
+  }
+  const auto task = [group, by](std::size_t row) {
+    TaskRef ref = group(row).task;
+    if (by == GroupBy::Process && ref.pid != no_tid) ref.tid = no_tid;
+    if (by == GroupBy::Comm) ref.tid = ref.pid = no_tid;
+    return ref;
   };
+  groups.label = [task, &names](std::size_t row) { return task_label(task(row), names); };
+  keys.add("",
+           by == GroupBy::Thread    ? "thread"
+           : by == GroupBy::Process ? "process"
+                                    : "comm",
+           Unit::Text, groups.label);
+  add_task_columns(keys, names, task);
+  if (by != GroupBy::Thread)
+    keys.add("threads", "threads", Unit::Count, [group](std::size_t row) { return std::int64_t{group(row).threads}; });
   return groups;
 }
-const auto task = [group, by](std::size_t row) {
-  TaskRef ref = group(row).task;
-  if (by == GroupBy::Process && ref.pid != no_tid) ref.tid = no_tid;
-  if (by == GroupBy::Comm) ref.tid = ref.pid = no_tid;
-  return ref;
-};
-groups.label = [task, &names](std::size_t row) { return task_label(task(row), names); };
-keys.add("", by == GroupBy::Thread ? "thread" : by == GroupBy::Process ? "process" : "comm", Unit::Text, groups.label);
-add_task_columns(keys, names, task);
-if (by != GroupBy::Thread)
-  keys.add("threads", "threads", Unit::Count, [group](std::size_t row) { return std::int64_t{group(row).threads}; });
-return groups;
-}  // namespace timehist
 
 class LatencyCommand : public Command {
  public:

@@ -1,41 +1,33 @@
 #include "cmd/pipeline.h"
 
-#include <tbb/enumerable_thread_specific.h>
-#include <tbb/global_control.h>
-#include <tbb/info.h>
-#include <tbb/parallel_pipeline.h>
-#include <tbb/task_arena.h>
-
 #include <atomic>
+#include <mutex>
 
 #include "cmd/diagnostics.h"
 #include "cmd/progress_bar.h"
 #include "core/scheduler.h"
-#include "io/pool.h"
+#include "io/stages.h"
 
 namespace timehist {
 namespace {
 
-// The stages that must run in order leave nothing for more threads to do.
-constexpr int most_useful_jobs = 4;
-
-struct Results {
-  RecordBatch records;
-  std::vector<const Record*> rows;
-  RowBuffer text;
-};
-
-// What travels down the pipeline.
-struct Token {
+// What one thread carries through the stages.
+struct alignas(128) Load {
+  std::uint64_t block = 0;             // Of the file, which it expects to read next.
   std::unique_ptr<EventBatch> events;  // None once reading is over.
   ReadMark mark;
-  PoolPerThread<Results>::Loan results;
+  RecordBatch records;
+  Nanos start = unknown;  // Of the span.
+  std::vector<const Record*> rows;
   bool has_switches = false;  // So far, so that the header is due.
+  std::unique_ptr<RowPrinter> printer;
+  RowBuffer text;
 };
 
 Wanted wanted_by(const Pass& pass, const Filter& filter) {
   Wanted wanted = pass.rows ? pass.rows->selection.wanted() : Wanted{};
   for (const Sink* sink : pass.sinks) wanted |= sink->wanted();
+  wanted.slices_with_wait |= filter.criteria().by_length();
   wanted.waits_with_run |= known(filter.criteria().min_run) || !filter.criteria().comms.empty();
   return wanted;
 }
@@ -54,19 +46,25 @@ class Pipeline {  // NOLINT(clang-analyzer-optin.performance.Padding): the paddi
         info_(info),
         wanted_(wanted_by(pass, filter)),
         reader_(trace, read_options(pass, wanted_), info),
+        blocks_(trace.input.blocks()),
         scheduler_(info.coverage, wanted_) {}
 
-  void run(int threads);
+  void run();
   void conclude(PassResult& result);
 
  private:
-  enum class Stage { Reading, Draining, Closing, Done };
+  enum class Progress { Reading, Draining, Closing, Done };
 
-  void read(Token& token);
-  void schedule(Token& token);
-  void advance(Token& token);
-  void format(Token& token);
-  void write(Token& token);
+  void fetch(Load& load);
+  void read(Load& load);
+  void schedule(Load& load);
+  void advance(Load& load);
+  void sum(Load& load);
+  void format(Load& load);
+  void write(Load& load);
+  std::unique_ptr<EventBatch> spare_batch();
+  void keep_spent_batches();
+  Nanos end_of_window() const { return filter_.criteria().time.resolve(scheduler_.start()).end; }
   Nanos end_of_span() const {
     return stopped_early_ ? scheduler_.now() : std::max(last_mark_.latest, scheduler_.now());
   }
@@ -77,107 +75,117 @@ class Pipeline {  // NOLINT(clang-analyzer-optin.performance.Padding): the paddi
   Wanted wanted_;
   // Different threads write these at once, so they must not share a cache line.
   alignas(128) TraceReader reader_;
-  alignas(128) Scheduler scheduler_;
-  alignas(128) ProgressBar progress_;
-  Pool<EventBatch> batches_;
-  PoolPerThread<Results> results_;
-  tbb::enumerable_thread_specific<std::unique_ptr<RowPrinter>> printers_;
-  std::atomic<Stage> stage_ = Stage::Reading;
+  std::shared_ptr<BlockStream> blocks_;
   bool read_all_ = false;
+  alignas(128) Scheduler scheduler_;
   ReadMark last_mark_;
-  bool started_ = false;
   bool has_switches_ = false;
   bool stopped_early_ = false;
+  alignas(128) ProgressBar bar_;
+  std::atomic<Progress> progress_ = Progress::Reading;
+  std::mutex spare_mutex_;
+  std::vector<std::unique_ptr<EventBatch>> spare_batches_;
+  bool started_ = false;
   bool header_written_ = false;
 };
 
-void Pipeline::run(int threads) {
-  std::vector<Token> tokens(threads + 1);
-  std::size_t issued = 0;
-  const auto issue = [&](tbb::flow_control& flow) -> Token* {
-    if (stage_ == Stage::Done) {
-      flow.stop();
-      return nullptr;
-    }
-    Token& token = tokens[issued++ % tokens.size()];
-    read(token);
-    return &token;
+void Pipeline::run() {
+  std::vector<Load> loads(thread_count());
+  const auto stage = [&](Stage::Mode mode, void (Pipeline::*step)(Load&)) {
+    return Stage{mode, [this, step, &loads](Item item) {
+                   (this->*step)(loads[item.thread]);
+                   return step != &Pipeline::schedule || progress_ != Progress::Done;
+                 }};
   };
-  const auto stage = [this](tbb::filter_mode mode, void (Pipeline::*step)(Token&)) {
-    return tbb::make_filter<Token*, Token*>(mode, [this, step](Token* token) { return (this->*step)(*token), token; });
-  };
-  constexpr auto in_order = tbb::filter_mode::serial_in_order;
-  tbb::parallel_pipeline(tokens.size(),
-                         tbb::make_filter<void, Token*>(in_order, issue) & stage(in_order, &Pipeline::schedule) &
-                             stage(tbb::filter_mode::parallel, &Pipeline::format) &
-                             tbb::make_filter<Token*, void>(in_order, [this](Token* token) { write(*token); }));
-}
-
-void Pipeline::read(Token& token) {
-  token.events.reset();
-  if (read_all_ || stage_ != Stage::Reading) return;
-  token.events = batches_.take();
-  token.mark = reader_.read(token.events);
-  read_all_ = token.mark.last;
-  progress_.update(info_.bytes_read, info_.bytes_total);
-}
-
-void Pipeline::schedule(Token& token) {
-  token.results = results_.borrow();
-  token.results->records.clear();
-  if (stage_ == Stage::Closing) {
-    if (!scheduler_.close(end_of_span(), EventWriter::batch_size, token.results->records)) stage_ = Stage::Done;
-  } else if (stage_ != Stage::Done) {
-    advance(token);
+  std::vector<Stage> stages{stage(Stage::Parallel, &Pipeline::fetch), stage(Stage::InOrder, &Pipeline::read),
+                            stage(Stage::InOrder, &Pipeline::schedule), stage(Stage::InOrder, &Pipeline::sum)};
+  if (pass_.rows) {
+    stages.push_back(stage(Stage::Parallel, &Pipeline::format));
+    stages.push_back(stage(Stage::InOrder, &Pipeline::write));
   }
-  token.has_switches = has_switches_;
-  for (Sink* sink : pass_.sinks) sink->consume(token.results->records);
-  if (pass_.rows) pass_.rows->selection.select(token.results->records, token.results->rows);
+  run_stages(stages);
 }
 
-void Pipeline::advance(Token& token) {
-  // A round's events all become ready at once. Taking only a little more than is put in keeps both stages busy.
-  std::size_t quota = EventWriter::batch_size + EventWriter::batch_size / 4;
-  if (token.events) {
-    last_mark_ = token.mark;
-    if (token.mark.starved) quota = ~std::size_t{0};
-    scheduler_.push(std::move(token.events));
-    if (token.mark.last) {
+void Pipeline::fetch(Load& load) {
+  if (blocks_ && progress_ == Progress::Reading) blocks_->fetch(load.block);
+}
+
+void Pipeline::read(Load& load) {
+  load.events.reset();
+  if (read_all_ || progress_ != Progress::Reading) return;
+  load.events = spare_batch();
+  load.mark = reader_.read(load.events);
+  read_all_ = load.mark.last;
+  if (blocks_) load.block = blocks_->block_for_next_turn();
+  bar_.update(info_.bytes_read, info_.bytes_total);
+}
+
+void Pipeline::schedule(Load& load) {
+  load.records.clear();
+  if (progress_ != Progress::Closing) {
+    advance(load);
+  } else if (!scheduler_.close(end_of_span(), EventWriter::batch_size / 2, load.records)) {
+    progress_ = Progress::Done;
+  }
+  load.start = scheduler_.start();
+  load.has_switches = has_switches_;
+}
+
+void Pipeline::advance(Load& load) {
+  std::size_t quota = EventWriter::batch_size / 2;
+  if (load.events) {
+    // A round's events all become ready at once. Taking only a little more than is put in keeps both stages busy.
+    quota = load.mark.starved ? ~std::size_t{0} : load.events->events.size() * 5 / 4 + 1;
+    last_mark_ = load.mark;
+    scheduler_.push(std::move(load.events));
+    if (load.mark.last) {
       scheduler_.end_input();
-      stage_ = Stage::Draining;
+      progress_ = Progress::Draining;
     }
   }
-  const bool more = scheduler_.advance(quota, token.results->records);
-  for (auto& batch : scheduler_.spent_batches()) batches_.give(std::move(batch));
-  scheduler_.spent_batches().clear();
-  if (!started_ && known(scheduler_.start())) {
-    started_ = true;
-    filter_.start(scheduler_.start());
-  }
+  const bool more = scheduler_.advance(quota, load.records);
+  keep_spent_batches();
   has_switches_ = has_switches_ || scheduler_.health().total(&CpuHealth::switches) > 0;
-  if (stage_ == Stage::Draining && !more) {
-    stage_ = Stage::Closing;
-  } else if (has_switches_ && scheduler_.settled(pass_.until.value_or(filter_.window().end))) {
+  if (progress_ == Progress::Draining && !more) {
+    progress_ = Progress::Closing;
+  } else if (has_switches_ && scheduler_.settled(pass_.until.value_or(end_of_window()))) {
     stopped_early_ = true;
-    stage_ = Stage::Closing;
+    progress_ = Progress::Closing;
   }
 }
 
-void Pipeline::format(Token& token) {
-  if (!pass_.rows) return;
-  std::unique_ptr<RowPrinter>& printer = printers_.local();
-  if (!printer) printer = pass_.rows->make_printer();
-  printer->print(token.results->rows, token.results->records, token.results->text);
+void Pipeline::sum(Load& load) {
+  if (known(load.start) && !std::exchange(started_, true)) filter_.start(load.start);
+  for (Sink* sink : pass_.sinks) sink->consume(load.records);
+  if (pass_.rows) pass_.rows->selection.select(load.records, load.rows);
 }
 
-void Pipeline::write(Token& token) {
-  const auto results = std::move(token.results);
-  if (!pass_.rows || (!token.has_switches && results->rows.empty())) return;
-  progress_.before_output();
+void Pipeline::format(Load& load) {
+  if (!load.printer) load.printer = pass_.rows->make_printer();
+  load.printer->print(load.rows, load.records, load.text);
+}
+
+void Pipeline::write(Load& load) {
+  if (!load.has_switches && load.rows.empty()) return;
+  bar_.before_output();
   Output& out = pass_.rows->out;
-  if (!std::exchange(header_written_, true)) out.write(pass_.rows->make_printer()->header());
-  out.write(results->text.text());
-  if (token.mark.starved) out.flush();
+  if (!std::exchange(header_written_, true)) out.write(load.printer->header());
+  out.write(load.text.text());
+  if (load.mark.starved) out.flush();
+}
+
+std::unique_ptr<EventBatch> Pipeline::spare_batch() {
+  const std::scoped_lock lock(spare_mutex_);
+  if (spare_batches_.empty()) return std::make_unique<EventBatch>();
+  std::unique_ptr<EventBatch> batch = std::move(spare_batches_.back());
+  spare_batches_.pop_back();
+  return batch;
+}
+
+void Pipeline::keep_spent_batches() {
+  const std::scoped_lock lock(spare_mutex_);
+  for (auto& batch : scheduler_.spent_batches()) spare_batches_.push_back(std::move(batch));
+  scheduler_.spent_batches().clear();
 }
 
 void Pipeline::conclude(PassResult& result) {
@@ -195,19 +203,15 @@ void Pipeline::conclude(PassResult& result) {
 
 }  // namespace
 
-PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass, std::size_t jobs) {
+PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass) {
   const auto began = std::chrono::steady_clock::now();
   PassResult result{.info = std::make_unique<TraceInfo>()};
-  const int threads = jobs > 0 ? static_cast<int>(jobs) : std::min(tbb::info::default_concurrency(), most_useful_jobs);
-  // These outlast the pass: the limit holds for the printing of reports too, and the next pass finds its threads ready.
-  static const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
-  static tbb::task_arena arena(threads);
-  arena.execute([&] {
+  {
     Pipeline pipeline(trace, filter, pass, *result.info);
     if (pass.opened) pass.opened(*result.info);
-    pipeline.run(threads);
+    pipeline.run();
     pipeline.conclude(result);
-  });
+  }
   const std::uint64_t switches = result.outcome.health.total(&CpuHealth::switches);
   if (switches == 0 && pass.read.needs_switches) {
     if (!result.corruption.empty()) throw Error(result.corruption);

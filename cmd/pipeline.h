@@ -1,7 +1,7 @@
 // One pass over a trace, on several threads:
 //
-//   read and decode  ->  merge, schedule and sum  ->  format rows  ->  write
-//       in order               in order              in parallel     in order
+//   fetch a block  ->  decode  ->  merge and schedule  ->  sum and select  ->  format rows  ->  write
+//    in parallel      in order          in order              in order         in parallel     in order
 #pragma once
 
 #include <functional>
@@ -40,6 +40,6 @@ struct PassResult {
 };
 
 // Calls each sink's finish(). Throws Error if the trace cannot be used.
-PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass, std::size_t jobs);
+PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass);
 
 }  // namespace timehist

@@ -96,7 +96,6 @@ class DelayWatch::Follower {
     auto& spent = scheduler_->spent_batches();
     batch_ = spent.empty() ? std::make_unique<EventBatch>() : std::move(spent.back());
     if (!spent.empty()) spent.pop_back();
-    batch_->events.reserve(EventWriter::batch_size + 64);
     writer_.open(*batch_);
   }
 

@@ -4,6 +4,7 @@
 #include "cmd/diagnostics.h"
 #include "core/analysis/process_members.h"
 #include "io/read/perf/perf_source.h"
+#include "io/stages.h"
 
 namespace timehist {
 namespace {
@@ -16,7 +17,8 @@ const Criteria& checked(const Criteria& criteria) {
 }  // namespace
 
 Session::Session(const InputOptions& input, const Criteria& criteria, Passes passes)
-    : trace_((checked(criteria), input.resolved_path())), filter_(criteria, trace_.names), jobs_(input.jobs) {
+    : trace_((checked(criteria), input.resolved_path())), filter_(criteria, trace_.names) {
+  set_thread_count(input.jobs);
   trace_.formats_from = input.formats_from;
   if (passes == Passes::Many) trace_.input.keep();
   // perf.data tells each thread's process before its first event. A tgid column tells it only once the thread runs.

@@ -22,7 +22,7 @@ class Session {
   const PassResult& run(const Pass& pass);
   const PassResult& result() const { return *result_; }
   // A later pass, which gives each thread the same TaskId.
-  PassResult run_again(const Pass& pass) { return run_pass(trace_, filter_, pass, jobs_); }
+  PassResult run_again(const Pass& pass) { return run_pass(trace_, filter_, pass); }
 
   // Flushes the results, and then gives the caveats on stderr. Throws Error if the recording was corrupt.
   void report(Output& out) const;
@@ -33,7 +33,6 @@ class Session {
 
   Trace trace_;
   Filter filter_;
-  std::size_t jobs_;
   std::optional<PassResult> result_;
 };
 

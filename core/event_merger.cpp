@@ -1,6 +1,9 @@
 #include "core/event_merger.h"
 
+#include <algorithm>
 #include <bit>
+
+#include "core/merge_runs.h"
 
 namespace timehist {
 
@@ -10,63 +13,96 @@ void EventMerger::push(std::unique_ptr<EventBatch> batch) {
     spent_.push_back(std::move(batch));
     return;
   }
-  const auto held = std::make_shared<Held>(Held{std::move(batch)});
-  const std::vector<Event>& events = held->batch->events;
-  const auto add_piece = [&](std::size_t from, std::size_t to) {
-    if (from == to) return;
-    ++held->pieces_left;
-    Piece piece{events.data() + from, events.data() + to, &held->batch->payloads, held};
-    if (last_run_open_ && runs_.back().piece.held) {
-      runs_.back().later.push_back(std::move(piece));
-    } else {
-      runs_.push_back({std::move(piece)});
-    }
-    last_run_open_ = true;
-  };
+  const auto held = std::make_shared<std::unique_ptr<EventBatch>>(std::move(batch));
+  const EventBatch& all = **held;
   std::size_t from = 0;
-  for (const std::size_t start : held->batch->run_starts) {
-    add_piece(from, start);
-    last_run_open_ = false;
-    from = start;
-  }
-  add_piece(from, events.size());
+  const auto add_pieces_up_to = [&](std::size_t end) {
+    for (std::uint32_t size = 0; from < end; from += size) {
+      size = static_cast<std::uint32_t>(std::min<std::size_t>(end - from, 1 << offset_bits));
+      waiting_.push_back({&all.events[from], 0, size, piece_count_++, held});
+      std::push_heap(waiting_.begin(), waiting_.end(), begins_later);
+    }
+  };
+  for (const std::size_t start : all.run_starts) add_pieces_up_to(start);
+  add_pieces_up_to(all.events.size());
 }
 
-bool EventMerger::next_piece(Run& run) {
-  if (--run.piece.held->pieces_left == 0) spent_.push_back(std::move(run.piece.held->batch));
-  if (run.later_taken == run.later.size()) {
-    run.piece = {};
-    return false;
-  }
-  run.piece = std::move(run.later[run.later_taken++]);
-  if (2 * run.later_taken >= run.later.size()) {  // A trace that is sorted already is one endless run.
-    run.later.erase(run.later.begin(), run.later.begin() + static_cast<std::ptrdiff_t>(run.later_taken));
-    run.later_taken = 0;
-  }
-  return true;
+EventMerger::Ordered EventMerger::pop(std::size_t most) {
+  if (step_.size() == 0) take_step();
+  Ordered next = step_;
+  next.keys_ = step_.keys_.first(std::min(most, step_.size()));
+  step_.keys_ = step_.keys_.subspan(next.size());
+  return next;
 }
 
-EventMerger::Key EventMerger::start_tournament(KeyScale& scale) {
-  if (!runs_.empty() && !runs_.back().piece.held) last_run_open_ = false;
-  std::erase_if(runs_, [](const Run& run) { return !run.piece.held; });
-  players_.clear();
-  for (Run& run : runs_) {
-    if (run.piece.next->time <= watermark_) players_.push_back(&run);
-  }
-  const std::size_t leaves = players_.size();
-  if (leaves == 0) return scale.first_beyond();
-  scale.base = end_of_time;
-  for (const Run* run : players_) scale.base = std::min(scale.base, run->piece.next->time);
-  scale.place_bits = static_cast<int>(std::bit_width(leaves));
-  scale.reach = std::min(watermark_ - scale.base, end_of_time >> scale.place_bits);
+void EventMerger::take_step() {
+  retire_pieces();
+  Nanos earliest = waiting_.empty() ? end_of_time : waiting_.front().next_time();
+  for (const Piece& piece : active_) earliest = std::min(earliest, piece.next_time());
+  if (earliest == end_of_time || earliest > watermark_) return;
 
-  // Fills the tree with each node's winner, bottom up, and then replaces those with the losers, top down.
-  losers_.resize(2 * leaves);
-  for (std::size_t i = 0; i < leaves; ++i) losers_[leaves + i] = scale.key_of(players_[i]->piece.next->time, i);
-  for (std::size_t i = leaves - 1; i > 0; --i) losers_[i] = std::min(losers_[2 * i], losers_[2 * i + 1]);
-  const Key winner = losers_[1];
-  for (std::size_t i = 1; i < leaves; ++i) losers_[i] = std::max(losers_[2 * i], losers_[2 * i + 1]);
-  return winner;
+  const int place_bits = static_cast<int>(std::bit_width(active_.size() + waiting_.size()));
+  const Nanos furthest = std::min(watermark_, earliest + (end_of_time >> (place_bits + offset_bits)));
+  const Nanos horizon = choose_horizon(furthest);
+  const std::size_t count = gather_keys({earliest, horizon}, place_bits);
+  merge_runs(keys_, run_ends_, spare_keys_);
+  step_.keys_ = {keys_.data(), count};
+  step_.pieces_ = active_.data();
+  step_.place_mask_ = (Key{1} << place_bits) - 1;
+
+  // A step should stay in the cache, and yet outweigh what it spends on each piece.
+  const std::size_t ideal = std::max<std::size_t>(2048, 32 * active_.size());
+  if (horizon < furthest || count > ideal) stride_ = std::clamp<std::size_t>(stride_ * ideal / count, 8, 2 * stride_);
+}
+
+void EventMerger::retire_pieces() {
+  for (Piece& piece : active_) {
+    if (piece.taken < piece.size) continue;
+    if (piece.batch.use_count() == 1) spent_.push_back(std::move(*piece.batch));
+    piece.batch.reset();
+  }
+  std::erase_if(active_, [](const Piece& piece) { return !piece.batch; });
+}
+
+// Returns the time up to which the step goes, and makes active the pieces that begin by then.
+Nanos EventMerger::choose_horizon(Nanos furthest) {
+  Nanos horizon = furthest;
+  const auto limit_by = [&](const Piece& piece) {
+    if (piece.size - piece.taken > stride_) horizon = std::min(horizon, piece.events[piece.taken + stride_].time);
+  };
+  std::for_each(active_.begin(), active_.end(), limit_by);
+  const std::ptrdiff_t old_count = std::ssize(active_);
+  while (!waiting_.empty() && waiting_.front().next_time() <= horizon) {
+    std::pop_heap(waiting_.begin(), waiting_.end(), begins_later);
+    limit_by(active_.emplace_back(std::move(waiting_.back())));
+    waiting_.pop_back();
+  }
+  const auto came_first = [](const Piece& a, const Piece& b) { return a.number < b.number; };
+  std::sort(active_.begin() + old_count, active_.end(), came_first);
+  std::inplace_merge(active_.begin(), active_.begin() + old_count, active_.end(), came_first);
+  return horizon;
+}
+
+std::size_t EventMerger::gather_keys(Interval times, int place_bits) {
+  const Key time_unit = Key{1} << (place_bits + offset_bits);
+  std::size_t count = 0;
+  run_ends_.clear();
+  for (std::size_t place = 0; place < active_.size(); ++place) {
+    Piece& piece = active_[place];
+    if (keys_.size() < count + piece.size) keys_.resize(count + piece.size);
+    Key* const first = &keys_[count];
+    Key* key = first;
+    auto address = static_cast<Key>(place << offset_bits | piece.taken);
+    const Event* const end = piece.events + piece.size;
+    for (const Event* event = piece.events + piece.taken; event != end && event->time <= times.end; ++event)
+      *key++ = (event->time - times.begin) * time_unit + address++;
+    if (key == first) continue;
+    if (count > 0 && first[-1] > first[0]) run_ends_.push_back(count);
+    piece.taken += key - first;
+    count += key - first;
+  }
+  run_ends_.push_back(count);
+  return count;
 }
 
 }  // namespace timehist

@@ -9,6 +9,7 @@ namespace timehist {
 void EventWriter::open(EventBatch& batch) {
   batch_ = &batch;
   batch.clear();
+  batch.events.reserve(batch_size + 64);  // One record may give several events.
 }
 
 void EventWriter::close() {

@@ -16,7 +16,7 @@ class EventWriter {
   static constexpr Nanos latest_time = Nanos{1} << 62;
   static constexpr Nanos longest_span = Nanos{50} * 24 * 3600 * second;
   // A reader should end a batch at about this many events, so that it stays in the cache.
-  static constexpr std::size_t batch_size = 3072;
+  static constexpr std::size_t batch_size = 4000;
 
   void open(EventBatch& batch);
   void close();

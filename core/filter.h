@@ -59,6 +59,10 @@ class Filter {
     return shown;
   }
 
+  // Whether the wait ends in a known delay that overlaps the time window.
+  bool has_delay(const Wait& wait) const { return known(wait.ready) && window_.overlaps({wait.ready, wait.end}); }
+  bool shows_delay(const Wait& wait) { return has_delay(wait) && shows(wait); }
+
   // Whether the record passes all criteria but those that choose tasks.
   bool in_place(const Slice& slice) const;
   bool in_place(const Wait& wait) const;

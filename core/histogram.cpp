@@ -1,6 +1,7 @@
 #include "core/histogram.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace timehist {
@@ -13,6 +14,7 @@ Nanos Histogram::middle_of(std::size_t bucket) {
 
 void Histogram::grow_and_add(Bucket bucket, std::uint32_t count) {
   if (counts_.empty() && list_.size() + count <= longest_list) {
+    if (list_.empty()) list_.reserve(8);
     while (count-- > 0) list_.push_back(bucket);
     return;
   }
@@ -29,13 +31,20 @@ void Histogram::merge(const Histogram& other) {
 }
 
 Nanos Histogram::at_rank(std::int64_t rank) const {
-  if (!list_.empty()) {
-    std::nth_element(list_.begin(), list_.begin() + (rank - 1), list_.end());
-    return middle_of(list_[rank - 1]);
-  }
-  std::size_t bucket = 0;
-  while ((rank -= counts_[bucket]) > 0) ++bucket;
-  return middle_of(bucket);
+  // Leaves in `rank` the place within the count that it finds.
+  const auto find_in = [&rank](const auto& counts) {
+    std::size_t index = 0;
+    for (; rank > counts[index]; ++index) rank -= counts[index];
+    return index;
+  };
+  if (list_.empty()) return middle_of(find_in(counts_));
+  // Counting by the high bits and then by the low takes a fraction of std::nth_element's time.
+  std::array<std::uint16_t, 1 << fine_bits> coarse{};
+  for (const Bucket bucket : list_) ++coarse[bucket >> fine_bits];
+  const std::size_t high = find_in(coarse);
+  std::array<std::uint16_t, 1 << fine_bits> fine{};
+  for (const Bucket bucket : list_) fine[bucket % fine.size()] += bucket >> fine_bits == high ? 1 : 0;
+  return middle_of(high << fine_bits | find_in(fine));
 }
 
 std::vector<std::int64_t> Histogram::by_power_of_two() const {

@@ -12,7 +12,10 @@ namespace timehist {
 
 class Histogram {
  public:
-  void add(Nanos value) { add_to(bucket_of(value), 1); }
+  void add(Nanos value) {
+    if (list_.size() < list_.capacity()) return list_.push_back(bucket_of(value));
+    add_to(bucket_of(value), 1);
+  }
   void merge(const Histogram& other);
 
   // The value at this rank, counted from 1.
@@ -41,7 +44,7 @@ class Histogram {
   }
   void grow_and_add(Bucket bucket, std::uint32_t count);
 
-  mutable std::vector<Bucket> list_;  // Sorted on demand. Empty once there are counts.
+  std::vector<Bucket> list_;  // It has no capacity once there are counts.
   std::vector<std::uint32_t> counts_;
 };
 

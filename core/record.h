@@ -189,19 +189,21 @@ struct RecordBatch {
   }
 
  private:
-  template <typename Visitor>
-  static void show(Visitor& visitor, const Record& any) {
-    std::visit(
-        [&visitor](const auto& record) {
-          if constexpr (requires { visitor.on(record); }) visitor.on(record);
-        },
-        any);
+  // A few comparisons are predicted better than std::visit's jump.
+  template <typename Visitor, typename... Kinds>
+  static void show(Visitor& visitor, const std::variant<Kinds...>& any) {
+    const auto offer = [&visitor](const auto* record) {
+      if constexpr (requires { visitor.on(*record); }) return record && (visitor.on(*record), true);
+      return false;
+    };
+    (offer(std::get_if<Kinds>(&any)) || ...);
   }
 };
 
 // The records that a view reads. Gaps always come, and so do Marks when the reader was asked for them.
 struct Wanted {
   bool slices = false;
+  bool slices_with_wait = false;  // Without it, what a Slice says of the wait before it and of its waker is unknown.
   bool waits = false;
   bool open_waits = false;      // Only those that the end of the trace cuts; `waits` includes them.
   bool waits_with_run = false;  // Holds each Wait back until the Slice after it, to give it that run time and name.
@@ -213,8 +215,8 @@ struct Wanted {
 
   Wanted& operator|=(const Wanted& other) {
     for (const auto flag :
-         {&Wanted::slices, &Wanted::waits, &Wanted::open_waits, &Wanted::waits_with_run, &Wanted::wakeups,
-          &Wanted::migrations, &Wanted::interrupts, &Wanted::queues, &Wanted::whole_sleeps}) {
+         {&Wanted::slices, &Wanted::slices_with_wait, &Wanted::waits, &Wanted::open_waits, &Wanted::waits_with_run,
+          &Wanted::wakeups, &Wanted::migrations, &Wanted::interrupts, &Wanted::queues, &Wanted::whole_sleeps}) {
       this->*flag |= other.*flag;
     }
     return *this;

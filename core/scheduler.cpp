@@ -1,6 +1,5 @@
 #include "core/scheduler.h"
 
-#include <array>
 #include <utility>
 
 namespace timehist {
@@ -31,38 +30,33 @@ void Scheduler::push(std::unique_ptr<EventBatch> batch) {
   merger_.push(std::move(batch));
 }
 
-// Events wait in a ring between the merge and their turn. That way a mispredicted branch does not wait for the merge,
-// and among many threads there is time to fetch each event's from memory.
-[[gnu::flatten]] bool Scheduler::advance(std::size_t quota, RecordBatch& out) {
+bool Scheduler::advance(std::size_t quota, RecordBatch& out) {
   out_ = &out;
-  constexpr std::size_t size = 16;
-  std::array<const Event*, size> events{};
-  std::array<const PayloadStore*, size> stores{};
-  std::size_t count = 0;
-  const bool prefetch = tasks_.is_large();
-  const auto take = [&](const Event* event, const PayloadStore* payloads) {
-    const std::size_t slot = count++ % size;
-    const Event* oldest = std::exchange(events[slot], event);
-    if (oldest) [[likely]]
-      handle(*oldest, *stores[slot]);
-    stores[slot] = payloads;
-  };
-  const bool more = merger_.pop(quota, [&](const Event& event, const PayloadStore& payloads) {
-    if (prefetch) {
-      tasks_.prefetch_slot(event.tid);
-      if (const Event* halfway = events[(count + size / 2) % size]) tasks_.prefetch_task(halfway->tid);
-    }
-    take(&event, &payloads);
-  });
-  for (std::size_t i = 0; i < size; ++i) take(nullptr, nullptr);
-  return more;
+  while (quota > 0) {
+    const EventMerger::Ordered events = merger_.pop(quota);
+    if (events.size() == 0) return false;
+    handle(events);
+    quota -= events.size();
+  }
+  return true;
 }
 
-void Scheduler::handle(const Event& event, const PayloadStore& payloads) {
-  if (event.kind > EventKind::Waking || event.cpu >= started_cpus_) [[unlikely]]
-    return handle_rare(event, payloads);
-  now_ = event.time;
-  event.kind == EventKind::Switch ? on_switch(cpus_[event.cpu], event) : on_wake(cpus_[event.cpu], event);
+[[gnu::flatten]] void Scheduler::handle(const EventMerger::Ordered events) {
+  constexpr std::size_t ahead = 8;
+  const std::size_t prefetch_until = tasks_.is_large() ? events.size() - std::min(events.size(), 2 * ahead) : 0;
+  for (std::size_t i = 0; i < events.size(); ++i) {
+    if (i < prefetch_until) {
+      tasks_.prefetch_slot(events[i + 2 * ahead].tid);
+      tasks_.prefetch_task(events[i + ahead].tid);
+    }
+    const Event& event = events[i];
+    if (event.kind > EventKind::Waking || event.cpu >= started_cpus_) [[unlikely]] {
+      handle_rare(event, events.payloads(i));
+      continue;
+    }
+    now_ = event.time;
+    event.kind == EventKind::Switch ? on_switch(cpus_[event.cpu], event) : on_wake(cpus_[event.cpu], event);
+  }
 }
 
 [[gnu::noinline]] void Scheduler::handle_rare(const Event& event, const PayloadStore& payloads) {
@@ -126,23 +120,25 @@ void Scheduler::report_slice(Cpu& cpu, const Task& task, const TaskRef& next, co
     release_wait(cpu);
   }
   if (!wanted_.slices) return;
-  const Wait& wait = seen ? cpu.wait : no_wait;
-  const bool trusted = seen && !cpu.wait_in_gap;
-  emit(Slice{.begin = known(cpu.since) ? cpu.since : start_,
-             .end = event.time,
-             .wait = trusted ? wait.wait() : unknown,
-             .delay = trusted ? wait.delay() : unknown,
-             .pre_migration = trusted ? cpu.pre_migration : unknown,
-             .task = task.ref,
-             .next = next,
-             .waker = wait.waker,
-             .stack = static_cast<StackId>(event.detail),
-             .cpu = event.cpu,
-             .prio_in = wait.prio,
-             .prio = event.current_prio,
-             .next_prio = event.prio,
-             .state = task.ref.is_idle() ? TaskState::Idle : event.state,
-             .start = cpu.start});
+  auto& slice = emit<Slice>();
+  slice.begin = known(cpu.since) ? cpu.since : start_;
+  slice.end = event.time;
+  slice.task = task.ref;
+  slice.next = next;
+  slice.stack = static_cast<StackId>(event.detail);
+  slice.cpu = event.cpu;
+  slice.prio = event.current_prio;
+  slice.next_prio = event.prio;
+  slice.state = task.ref.is_idle() ? TaskState::Idle : event.state;
+  slice.start = cpu.start;
+  slice.prio_in = seen ? cpu.wait.prio : no_prio;
+  if (!wanted_.slices_with_wait || !seen) return;
+  slice.waker = cpu.wait.waker;
+  if (cpu.wait_in_gap) [[unlikely]]
+    return;
+  slice.wait = cpu.wait.wait();
+  slice.delay = cpu.wait.delay();
+  slice.pre_migration = cpu.pre_migration;
 }
 
 [[gnu::noinline]] void Scheduler::release_wait(Cpu& cpu) {
@@ -178,14 +174,18 @@ void Scheduler::switch_out(Task& task, const Event& event) {
 void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
   if (task.phase == Phase::Running || (coverage_.some_cpus && may_have_run_unseen(task))) [[unlikely]]
     lose_track(task);
-  describe_wait(task, now_, cpu.wait);
-  cpu.wait.cpu = event.cpu;
   cpu.wait.prio = event.prio;
-  const Nanos ready = cpu.wait.ready;
-  cpu.pre_migration = !known(ready) ? unknown : task.moved > ready && task.moved < now_ ? task.moved - ready : 0;
+  if (wanted_.slices_with_wait || wanted_.waits_with_run) {
+    describe_wait(task, now_, cpu.wait);
+    cpu.wait.cpu = event.cpu;
+    const Nanos ready = cpu.wait.ready;
+    cpu.pre_migration = !known(ready) ? unknown : task.moved > ready && task.moved < now_ ? task.moved - ready : 0;
+  }
   if (!task.ref.is_idle()) {
-    if (!known(ready) && task.has_run) ++health_.unknown_delays;
-    if (wanted_.waits && !wanted_.waits_with_run) emit(cpu.wait);
+    if (task.ready < trusted_from_ && task.has_run) [[unlikely]]
+      ++health_.unknown_delays;
+    if (wanted_.waits && !wanted_.waits_with_run)
+      describe_wait(task, now_, emit(Wait{.cpu = event.cpu, .prio = event.prio}));
     requeue(task, no_cpu);
   } else {
     cpu.idled_at = now_;
@@ -265,8 +265,9 @@ void Scheduler::on_wake(Cpu& cpu, const Event& event) {
     ++health_.wakeups;
   }
   if (wanted_.wakeups) {
-    emit(Wakeup{now_, task.ref, {}, event.prio, current.prio, checked_cpu(event.detail), event.context});
-    describe_waker(cpu, current, event, std::get<Wakeup>(out_->records.back()).waker);
+    Wakeup& wakeup =
+        emit(Wakeup{now_, task.ref, {}, event.prio, current.prio, checked_cpu(event.detail), event.context});
+    describe_waker(cpu, current, event, wakeup.waker);
   }
 
   if (task.phase == Phase::Running) {

@@ -67,7 +67,7 @@ class Scheduler {
 
   // scheduler.cpp: switches, wake-ups and what else happens on a CPU.
 
-  void handle(const Event& event, const PayloadStore& payloads);
+  void handle(EventMerger::Ordered events);
   void handle_rare(const Event& event, const PayloadStore& payloads);
   void on_switch(Cpu& cpu, const Event& event);
   void on_wake(Cpu& cpu, const Event& event);
@@ -110,8 +110,8 @@ class Scheduler {
   void end_life(Task& task) const;
 
   template <typename T>
-  void emit(const T& record) {
-    out_->records.emplace_back(record);
+  T& emit(const T& record = {}) {
+    return *std::get_if<T>(&out_->records.emplace_back(record));
   }
 
   Coverage coverage_;

@@ -2,6 +2,7 @@
 // One thread may append while others read the elements that they were told of.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -36,6 +37,7 @@ class StableVector {
 
   // Makes room for `index` first, which suits tables that are kept per task.
   T& ensure(std::size_t index) {
+    if (index < std::min(size_, first_size)) return starts_[0][index];
     if (index >= size_) [[unlikely]]
       grow_to(index);
     return (*this)[index];

@@ -12,11 +12,13 @@ struct CpuTime {
   Nanos unknown_time = 0;
   std::int64_t switches = 0;
 
-  void add(const Slice& slice, Interval window) {
-    recorded = true;
+  // Returns how much of the slice lies in the window.
+  Nanos add(const Slice& slice, Interval window) {
     const Nanos length = slice.interval().clipped_to(window).length();
-    (slice.start == Start::Unknown ? unknown_time : slice.task.is_idle() ? idle : busy) += length;
     switches += slice.is_row() && window.contains(slice.end) ? 1 : 0;
+    (slice.start == Start::Unknown ? unknown_time : slice.task.is_idle() ? idle : busy) += length;
+    recorded = true;
+    return length;
   }
 };
 

@@ -8,7 +8,7 @@ namespace timehist {
 
 void Latency::on(const Wait& wait) {
   if (kind_ != DelayKind::All && wait.preempted() != (kind_ == DelayKind::Preempt)) return;
-  if (!shows_delay(filter_, wait) || (by_ == GroupBy::Cpu && wait.cpu == no_cpu)) return;
+  if (!filter_.shows_delay(wait) || (by_ == GroupBy::Cpu && wait.cpu == no_cpu)) return;
   const std::size_t index = by_ == GroupBy::Cpu        ? wait.cpu
                             : by_ == GroupBy::Priority ? std::clamp<int>(wait.prio, -1, 255) + 1
                                                        : index_of(wait.task.id);

@@ -12,11 +12,6 @@ namespace timehist {
 enum class GroupBy { Thread, Process, Comm, Cpu, Priority };
 enum class DelayKind { All, Wakeup, Preempt };
 
-// Whether the wait ends in a known delay that overlaps the time window and passes the filter.
-inline bool shows_delay(Filter& filter, const Wait& wait) {
-  return known(wait.ready) && filter.window().overlaps({wait.ready, wait.end}) && filter.shows(wait);
-}
-
 struct LatencyGroup {
   Distribution delays;  // Each is stamped with the switch-in that ends it.
   TaskRef task;         // The thread, the process's leader, or any thread of that name. Names are the final ones.

@@ -18,6 +18,7 @@ class RowSelection {
 
   Wanted wanted() const {
     return {.slices = true,
+            .slices_with_wait = true,
             .wakeups = kinds_.wakeups && !kinds_.idle_only,
             .migrations = kinds_.migrations && !kinds_.idle_only};
   }

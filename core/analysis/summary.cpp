@@ -20,31 +20,33 @@ Wanted Summary::wanted() const {
 void Summary::on(const Slice& slice) {
   if (slice.cpu >= cpus_.size()) [[unlikely]]
     cpus_.resize(slice.cpu + 1);
-  cpus_[slice.cpu].add(slice, filter_.window());
-  if (kind_ == SummaryKind::Idle) {
-    const Slice* before = idle_periods_.before(slice);
-    if (!before || !filter_.shows(slice, *before)) return;
-    charge(before->task, slice);
-  } else {
-    if (!slice.task.exists() || !filter_.shows(slice)) return;
-    if (!slice.task.is_idle()) charge(slice.task, slice);
+  const Nanos length = cpus_[slice.cpu].add(slice, filter_.window());
+  const Slice* charged = &slice;
+  if (kind_ == SummaryKind::Idle) [[unlikely]] {
+    charged = idle_periods_.before(slice);
+    if (!charged || !filter_.shows(slice, *charged)) return;
+  } else if (!slice.task.exists() || !filter_.shows(slice)) {
+    return;
   }
   switches_ += slice.is_row() ? 1 : 0;
+  if (!charged->task.is_idle()) charge(charged->task, slice, length);
 }
 
-void Summary::charge(const TaskRef& task, const Slice& slice) {
-  if (slice.start == Start::Unknown && !slice.is_row()) return;
+// `length` is the part of the slice that lies in the window.
+void Summary::charge(const TaskRef& task, const Slice& slice, Nanos length) {
+  const bool told = slice.start != Start::Unknown;
+  const bool is_row = slice.is_row();
+  const bool is_whole = length == slice.run();
+  if (!told && !is_row) return;
   ThreadSummary& thread = threads_.ensure(index_of(task.id));
   thread.shown = true;
-  thread.switches += slice.is_row() ? 1 : 0;
-  if (slice.start == Start::Unknown) return;
-  const Nanos length = slice.interval().clipped_to(filter_.window()).length();
-  thread.time += length;
-  if (length == slice.run()) thread.whole.add(length, slice.end);
+  thread.switches += is_row ? 1 : 0;
+  thread.time += told ? length : 0;
+  if (is_whole) thread.whole.add(length, slice.end);
 }
 
 void Summary::on(const Wait& wait) {
-  const bool delayed = known(wait.ready) && filter_.window().overlaps({wait.ready, wait.end});
+  const bool delayed = filter_.has_delay(wait);
   if ((wait.open && !delayed) || !filter_.shows(wait)) return;  // As in perf, a sleep counts once it has ended.
   ThreadSummary& thread = threads_.ensure(index_of(wait.task.id));
   if (delayed) {

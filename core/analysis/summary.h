@@ -50,7 +50,7 @@ class Summary : public Sink {
   std::int64_t switches() const { return switches_; }  // The rows that the filter lets through.
 
  private:
-  void charge(const TaskRef& task, const Slice& slice);
+  void charge(const TaskRef& task, const Slice& slice, Nanos length);
 
   SummaryKind kind_;
   Filter& filter_;

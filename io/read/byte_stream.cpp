@@ -23,8 +23,8 @@ bool InputBuffer::fill() {
     received_ += lent.size() - kept;
     return true;
   }
-  if (kept > storage_.size()) storage_.resize(kept);  // Only lent bytes can be more.
-  if (begin_ != storage_.data()) std::memmove(storage_.data(), begin_, kept);
+  storage_.resize(std::max({storage_.size(), capacity_, kept}));  // It grows only if the kept bytes lie elsewhere.
+  if (kept > 0) std::memmove(storage_.data(), begin_, kept);
   if (kept == storage_.size()) {
     check_section_size(kept + 1);
     storage_.resize(std::min(2 * kept, max_section_size));

@@ -30,20 +30,23 @@ class ByteStream {
   virtual std::span<char> lend(std::string_view /*kept*/) { return {}; }
   // Whether read() would have to wait for a live writer.
   virtual bool would_wait() const { return false; }
+  // Whether the events so far should be handed on before more is read.
+  virtual bool ends_batch() const { return would_wait(); }
 };
 
 class InputBuffer {
  public:
   static constexpr std::size_t default_capacity = 128 << 10;  // Stays in the second-level cache.
 
-  explicit InputBuffer(std::unique_ptr<ByteStream> stream, std::size_t capacity = default_capacity)
-      : stream_(std::move(stream)), storage_(capacity), begin_(storage_.data()), end_(begin_) {}
+  explicit InputBuffer(std::shared_ptr<ByteStream> stream, std::size_t capacity = default_capacity)
+      : stream_(std::move(stream)), capacity_(capacity) {}
 
   std::string_view data() const { return {begin_, static_cast<std::size_t>(end_ - begin_)}; }
   void consume(std::size_t count) { begin_ += count; }
   void unconsume(std::size_t count) { begin_ -= count; }                // Of bytes consumed since the last fill().
   std::uint64_t position() const { return received_ - data().size(); }  // Of data() in the stream.
   bool would_wait() const { return stream_->would_wait(); }
+  bool ends_batch() const { return stream_->ends_batch(); }
 
   // Reads more, which invalidates data(). Returns false at the end. A full buffer grows, up to max_section_size.
   bool fill();
@@ -52,10 +55,11 @@ class InputBuffer {
   bool skip(std::uint64_t count);
 
  private:
-  std::unique_ptr<ByteStream> stream_;
-  std::vector<char> storage_;
-  char* begin_;
-  char* end_;
+  std::shared_ptr<ByteStream> stream_;
+  std::size_t capacity_;
+  std::vector<char> storage_;  // Empty while the stream lends its own blocks.
+  char* begin_ = nullptr;
+  char* end_ = nullptr;
   std::uint64_t received_ = 0;
 };
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "io/read/read_ahead.h"
+#include "io/stages.h"
 
 namespace timehist {
 namespace {
@@ -115,13 +115,20 @@ void Input::unpack(Packing packing) {
 
 std::unique_ptr<ByteStream> Input::stream() {
   if (file_) {
-    std::unique_ptr<ByteStream> bytes = packings_.empty() ? read_ahead(*file_) : file_->stream();
+    std::unique_ptr<ByteStream> bytes = file_->stream();
     if (!file_is_packed_) return bytes;
     for (const Packing packing : packings_) bytes = unpacked_stream(InputBuffer(std::move(bytes)), packing);
     return bytes;
   }
   if (!once_) throw std::logic_error("a stream was read twice");
   return std::make_unique<RejoinedStream>(head_, std::move(once_));
+}
+
+std::shared_ptr<ByteStream> Input::event_stream(std::uint64_t offset, std::uint64_t count) {
+  if (!file_ || file_is_packed_) return stream();
+  const auto blocks = std::make_shared<BlockStream>(*file_, offset, count, thread_count());
+  blocks_ = blocks;
+  return blocks;
 }
 
 const File& Input::file() {

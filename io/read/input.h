@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "io/read/file.h"
+#include "io/read/block_stream.h"
 #include "io/read/unpacker.h"
 
 namespace timehist {
@@ -28,6 +28,10 @@ class Input {
 
   // From the first byte. Unless can_reread(), it may be called once.
   std::unique_ptr<ByteStream> stream();
+  // The same for the one stream that a pass takes its events from. To give a part of it, call file() first.
+  std::shared_ptr<ByteStream> event_stream(std::uint64_t offset = 0, std::uint64_t count = ~std::uint64_t{0});
+  // That stream, while it is open and if it comes straight from a file.
+  std::shared_ptr<BlockStream> blocks() const { return blocks_.lock(); }
   // Afterwards can_reread() holds.
   void keep() {
     if (!file_) file();
@@ -50,6 +54,7 @@ class Input {
   bool file_is_packed_ = false;
   std::exception_ptr copy_failure_;
   std::unique_ptr<ByteStream> once_;  // What follows the head, if there is no file.
+  std::weak_ptr<BlockStream> blocks_;
 };
 
 }  // namespace timehist

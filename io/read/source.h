@@ -70,7 +70,7 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  // Adds events until out.full(), or until a live input has nothing more for now. Returns false at the end.
+  // Adds events until out.full(), or until the stream ends a batch. Returns false at the end.
   // Throws CutShort if the data stops in mid-record, and Error if it is corrupt; the message says where, and the
   // events before it are kept.
   virtual bool read(EventWriter& out) = 0;

@@ -12,7 +12,7 @@ constexpr std::size_t most_batches_ahead = 64;
 }  // namespace
 
 TraceReader::TraceReader(Trace& trace, const ReadOptions& options, TraceInfo& info)
-    : info_(info), input_name_(trace.input.name()) {
+    : info_(info), input_name_(trace.input.name()), is_live_(!trace.input.can_reread()) {
   try {
     source_ = open_source(trace, options, info);
   } catch (const UsageError&) {
@@ -42,7 +42,6 @@ ReadMark TraceReader::read(std::unique_ptr<EventBatch>& batch) {
 }
 
 ReadMark TraceReader::read_source(EventBatch& batch) {
-  batch.events.reserve(EventWriter::batch_size + 64);
   writer_.open(batch);
   bool more = false;
   try {
@@ -55,7 +54,7 @@ ReadMark TraceReader::read_source(EventBatch& batch) {
   if (!more && !info_.cut.empty()) {
     info_.notes.push_back(fmt::format("{} is cut short: {}; {}", input_name_, info_.cut, progress()));
   }
-  const bool starved = more && !writer_.full();
+  const bool starved = is_live_ && more && !writer_.full();
   writer_.close();
   if (const auto note = state_repair_.apply(batch, info_.kernel)) info_.notes.emplace_back(*note);
   return {!more, starved, writer_.latest(), writer_.late_count()};

@@ -35,6 +35,7 @@ class TraceReader {
 
   TraceInfo& info_;
   std::string input_name_;
+  bool is_live_;
   std::unique_ptr<Source> source_;
   EventWriter writer_;
   StateRepair state_repair_;

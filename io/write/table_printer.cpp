@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "io/stages.h"
 #include "io/write/digits.h"
 #include "io/write/name_forms.h"
 #include "io/write/parallel_lines.h"
@@ -64,19 +65,28 @@ void print_json_rows(const Table& table, Output& out) {
 
 void print_text(const Table& table, Output& out) {
   const std::vector<const Column*> columns = columns_with(table, &Column::title);
-  // Widths come from the first rows alone, so that a huge table is not computed twice. It is sorted, so they are wide.
-  constexpr std::size_t measured_rows = 2000;
-  std::vector<std::size_t> widths;
-  for (const Column* column : columns) {
-    std::size_t width = display_width(column->title);
-    for (std::size_t row = 0; row < std::min(table.rows, measured_rows); ++row) {
-      width = std::max(width, display_width(cell_text(column->cell(row), column->unit)));
+  // Widths come from the first rows alone, so that a huge table need not be held. It is sorted, so they are wide.
+  constexpr std::size_t block_rows = 100;
+  const std::size_t measured_rows = std::min(table.rows, 20 * block_rows);
+  std::vector<std::string> measured(measured_rows * columns.size());
+  const auto text_at = [&columns](std::size_t row, std::size_t i) {
+    return cell_text(columns[i]->cell(row), columns[i]->unit);
+  };
+  in_parallel((measured_rows + block_rows - 1) / block_rows, [&](std::size_t block) {
+    for (std::size_t row = block * block_rows; row < std::min((block + 1) * block_rows, measured_rows); ++row) {
+      for (std::size_t i = 0; i < columns.size(); ++i) measured[row * columns.size() + i] = text_at(row, i);
     }
-    widths.push_back(width);
+  });
+  std::vector<std::size_t> widths;
+  widths.reserve(columns.size());
+  for (const Column* column : columns) widths.push_back(display_width(column->title));
+  for (std::size_t cell = 0; cell < measured.size(); ++cell) {
+    std::size_t& width = widths[cell % columns.size()];
+    width = std::max(width, display_width(measured[cell]));
   }
   const auto lay_out = [&](const auto& text_of, const auto& footnote_of, std::string& line) {
     for (std::size_t i = 0; i < columns.size(); ++i) {
-      const std::string text = text_of(*columns[i]);
+      const std::string text = text_of(i);
       const bool left = columns[i]->unit == Unit::Text;
       const std::size_t start = line.size();
       const std::size_t gap = widths[i] - std::min(widths[i], display_width(text));
@@ -87,10 +97,10 @@ void print_text(const Table& table, Output& out) {
     line.erase(line.find_last_not_of(' ') + 1);
   };
   std::string heading;
-  lay_out([](const Column& column) { return column.title; }, [](const Column&) { return ' '; }, heading);
+  lay_out([&columns](std::size_t i) { return columns[i]->title; }, [](const Column&) { return ' '; }, heading);
   out.print("{}\n", out.styled(style::bold, heading));
-  const auto append = [&lay_out](std::size_t row, std::string& text) {
-    lay_out([row](const Column& column) { return cell_text(column.cell(row), column.unit); },
+  const auto append = [&](std::size_t row, std::string& text) {
+    lay_out([&](std::size_t i) { return row < measured_rows ? measured[row * columns.size() + i] : text_at(row, i); },
             [row](const Column& column) { return column.footnote ? column.footnote(row) : ' '; }, text);
     text += '\n';
   };

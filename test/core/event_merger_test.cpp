@@ -23,8 +23,9 @@ class MergerFeed {
   }
 
   void drain(std::size_t quota = 1000) {
-    const auto keep = [&](const Event& event, const PayloadStore&) { output.emplace_back(event.time, event.tid); };
-    for (bool more = true; more;) more = merger.pop(quota, keep);
+    for (auto events = merger.pop(quota); events.size() > 0; events = merger.pop(quota)) {
+      for (std::size_t i = 0; i < events.size(); ++i) output.emplace_back(events[i].time, events[i].tid);
+    }
   }
 
   EventMerger merger;
@@ -73,6 +74,23 @@ TEST_CASE("the merger is a stable sort, however the runs fall across batches") {
   std::sort(feed.input.begin(), feed.input.end());
   CHECK((feed.output == feed.input));
   CHECK(feed.merger.spent().size() == batches);
+}
+
+TEST_CASE("the merger sorts long runs, piles of equal times and events that are years apart") {
+  const Nanos longest_step = GENERATE(as<Nanos>{}, 1, 2, 1000, Nanos{1} << 46);
+  CAPTURE(longest_step);
+  std::mt19937_64 random(7);
+  MergerFeed feed;
+  for (const int length : {9000, 1, 20'000, 300, 5000}) {
+    std::vector<Nanos> run{0};
+    while (std::ssize(run) < length) run.push_back(run.back() + static_cast<Nanos>(random() % longest_step));
+    feed.push(run, 0);
+  }
+  feed.merger.finish();
+  feed.drain();
+  std::sort(feed.input.begin(), feed.input.end());
+  CHECK((feed.output == feed.input));
+  CHECK(feed.merger.spent().size() == 5);
 }
 
 }  // namespace timehist::test

@@ -29,7 +29,7 @@ inline std::size_t read_through(std::string_view bytes, const std::string& forma
     options.marks.add("*_runtime");
     TraceInfo info;
     TraceReader reader(trace, options, info);
-    Scheduler scheduler(info.coverage, {true, true, true, true, true, true, true, true});
+    Scheduler scheduler(info.coverage, {true, true, true, true, true, true, true, true, true});
     RecordBatch records;
     const auto drain = [&](const auto& step) {
       for (bool more = true; more; records.clear()) {

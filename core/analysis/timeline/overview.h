@@ -3,8 +3,9 @@
 
 #include <vector>
 
-#include "core/analysis/latency.h"
 #include "core/analysis/timeline/time_grid.h"
+#include "core/filter.h"
+#include "core/sink.h"
 
 namespace timehist {
 
@@ -30,7 +31,7 @@ class Overview : public Sink {
   }
 
   void on(const Wait& wait) {
-    if (!shows_delay(filter_, wait)) return;
+    if (!filter_.shows_delay(wait)) return;
     grid_.spread({wait.ready, wait.end}, [&](std::size_t column, Nanos) {
       cells_[column].worst_delay = std::max(cells_[column].worst_delay, wait.end - wait.ready);
     });

@@ -26,7 +26,7 @@ void Survey::on(const Wait& wait) {
   if (!known(wait.ready)) return;
   SurveyedThread& thread = threads_.ensure(index_of(wait.task.id));
   if (wait.delay() <= thread.worst_delay) return;
-  if (!filter_.window().overlaps({wait.ready, wait.end}) || !filter_.in_place(wait)) return;
+  if (!filter_.has_delay(wait) || !filter_.in_place(wait)) return;
   thread.worst_delay = wait.delay();
   thread.worst_delay_end = wait.end;
 }

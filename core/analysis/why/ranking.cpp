@@ -70,7 +70,7 @@ void Ranking::on(const Wakeup& wakeup) {
 void Ranking::on(const Wait& wait) {
   if (filter_.shows(wait)) {
     Thread& thread = threads_.ensure(index_of(wait.task.id));
-    const bool delayed = known(wait.ready) && filter_.window().overlaps({wait.ready, wait.end});
+    const bool delayed = filter_.has_delay(wait);
     if (!std::exchange(thread.counted, true)) {
       ++overview_.threads;
       overview_.last_task = wait.task;

@@ -62,7 +62,7 @@ std::string PerfAttr::name() const {
   return is_tracepoint() ? fmt::format("tracepoint-{}", config) : fmt::format("event-{}-{:#x}", type, config);
 }
 
-PerfAttr::Tail PerfAttr::counted_tail(std::string_view sample, ByteOrder order) const {
+PerfAttr::Tail PerfAttr::tail(std::string_view sample, ByteOrder order) const {
   std::size_t at = fixed_size;
   // A count that cannot fit in a record is cut to one that still does not, and cannot overflow.
   const auto count = [&]() -> std::size_t {
@@ -81,7 +81,7 @@ PerfAttr::Tail PerfAttr::counted_tail(std::string_view sample, ByteOrder order) 
     parts.chain = sample.substr(at, size);
     at += size;
   }
-  if (has(PERF_SAMPLE_RAW)) parts.raw = raw_at(sample, at, order);
+  if (has(PERF_SAMPLE_RAW) && at + 4 <= sample.size()) parts.raw = raw_at(sample, at, order);
   return parts;
 }
 

@@ -23,11 +23,10 @@ struct PerfAttr {
     std::string_view chain;
     std::string_view raw;
   };
-  Tail tail(std::string_view sample, ByteOrder order) const {
-    if (!has_counted_parts) [[likely]]
-      return {{}, raw_at(sample, fixed_size, order)};
-    const Tail counted = counted_tail(sample, order);
-    return {counted.chain, counted.raw};
+  Tail tail(std::string_view sample, ByteOrder order) const;
+  // The same for a sample with no counted parts, which must have room for the size of its record.
+  std::string_view plain_raw(std::string_view sample, ByteOrder order) const {
+    return raw_at(sample, fixed_size, order);
   }
 
   std::uint32_t type = 0;
@@ -53,11 +52,9 @@ struct PerfAttr {
 
  private:
   static std::string_view raw_at(std::string_view sample, std::size_t at, ByteOrder order) {
-    if (at + 4 > sample.size()) return {};
     const std::size_t size = order.u32(sample.data() + at);
     return {sample.data() + at + 4, size <= sample.size() - at - 4 ? size : 0};
   }
-  Tail counted_tail(std::string_view sample, ByteOrder order) const;
 };
 
 }  // namespace timehist

@@ -22,6 +22,8 @@ PerfDecoder::PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptio
   if (wants_stacks_ || !options.marks.empty())  // Tracepoints hold addresses of functions too.
     chains_ = std::make_unique<PerfChains>(header, trace, options, info);
   by_id_[0] = &channels_.front();
+  recent_.assign(std::bit_ceil(by_id_.size()), {0, &channels_.front()});
+  slot_mask_ = recent_.size() - 1;
   if (channels_.size() == 1) return;
   id_at_ = channels_.front().attr.id_at;
   if (id_at_ == 0) throw Error("its samples do not say which event they belong to; record it again");
@@ -40,6 +42,7 @@ void PerfDecoder::add_channel(const PerfAttr& attr, const ReadOptions& options) 
   if (format && complete) {
     channel.type = &channel.tracepoint.emplace(*format, options, trace_.names, info_).type();
     if (channel.tracepoint->is(EventKind::Switch)) switch_attr_ = &channel.attr;
+    if (!attr.has_counted_parts) channel.least_plain_size = attr.fixed_size + 4;
     return;
   }
   if (format && format->name == "sched_switch") {
@@ -51,6 +54,17 @@ void PerfDecoder::add_channel(const PerfAttr& attr, const ReadOptions& options) 
 }
 
 void PerfDecoder::throw_bad_sample() { throw Error("a sample is too short or belongs to no recorded event"); }
+
+[[gnu::flatten]] void PerfDecoder::decode_any_sample(std::string_view sample, EventWriter& out) {
+  const Channel* channel = channel_of(sample);
+  if (!channel || sample.size() < channel->attr.fixed_size) throw_bad_sample();
+  if (!channel->tracepoint) return count_other(*channel, sample, out);
+  if (id_at_ != 0) {
+    const std::uint64_t id = order_.u64(sample.data() + id_at_);
+    recent_[id & slot_mask_] = {id, channel};
+  }
+  decode_tracepoint(*channel, sample, channel->attr.tail(sample, order_), order_, out);
+}
 
 void PerfDecoder::count_other(const Channel& channel, std::string_view sample, EventWriter& out) {
   if (!channel.type) return;
@@ -69,7 +83,7 @@ void PerfDecoder::decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& ou
 }
 
 bool PerfDecoder::fits(std::string_view sample, bool& is_switch) const {
-  const Channel* channel = channel_of(sample, order_);
+  const Channel* channel = channel_of(sample);
   is_switch = channel && &channel->attr == switch_attr_;
   return !channel || !channel->tracepoint || channel->tracepoint->fits(channel->attr.tail(sample, order_).raw);
 }
@@ -79,7 +93,7 @@ PerfDecoder::Stamp PerfDecoder::stamp_of(const PerfRecord& record) const {
   const bool sample = record.type == PERF_RECORD_SAMPLE;
   const char* const end = bytes.data() + bytes.size();
   const std::uint32_t id_back = channels_.front().attr.id_back;
-  const Channel* channel = sample                                    ? channel_of(bytes, order_)
+  const Channel* channel = sample                                    ? channel_of(bytes)
                            : id_back != 0 && id_back <= bytes.size() ? channel_with(order_.u64(end - id_back))
                                                                      : nullptr;
   const PerfAttr& attr = (channel ? *channel : channels_.front()).attr;

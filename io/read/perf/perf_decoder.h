@@ -44,6 +44,12 @@ class PerfDecoder {
     PerfAttr attr;
     std::optional<TracepointDecoder> tracepoint;
     EventType* type = nullptr;  // Null for an event that is listed a second time.
+    // From this size on, a sample is a tracepoint's with its record at a fixed place. One test then stands for five.
+    std::size_t least_plain_size = ~std::size_t{0};
+  };
+  struct ChannelSlot {
+    std::uint64_t id = 0;
+    const Channel* channel = nullptr;
   };
   // Inside a pid namespace, the ids in samples and side records are not those in the tracepoints.
   enum class Ids { Undecided, Global, Local };
@@ -56,43 +62,49 @@ class PerfDecoder {
     const auto found = by_id_.find(id);
     return found != by_id_.end() ? found->second : nullptr;
   }
-  const Channel* channel_of(std::string_view sample, ByteOrder order) const {
+  const Channel* channel_of(std::string_view sample) const {
     if (id_at_ == 0) return &channels_.front();
-    return sample.size() >= id_at_ + 8 ? channel_with(order.u64(sample.data() + id_at_)) : nullptr;
+    return sample.size() >= id_at_ + 8 ? channel_with(order_.u64(sample.data() + id_at_)) : nullptr;
   }
 
   void decode_sample(std::string_view sample, ByteOrder order, EventWriter& out) {
-    const Channel* channel = channel_of(sample, order);
-    if (!channel || sample.size() < channel->attr.fixed_size) [[unlikely]]
-      throw_bad_sample();
-    if (!channel->tracepoint) [[unlikely]]
-      return count_other(*channel, sample, out);
-    const PerfAttr& attr = channel->attr;
-    const TracepointDecoder& tracepoint = *channel->tracepoint;
-    const PerfAttr::Tail tail = attr.tail(sample, order);
+    if (sample.size() >= id_at_ + 8) [[likely]] {
+      const std::uint64_t id = order.u64(sample.data() + id_at_);
+      const ChannelSlot& slot = recent_[id & slot_mask_];
+      if (slot.id == id && sample.size() >= slot.channel->least_plain_size) [[likely]]
+        return decode_tracepoint(*slot.channel, sample, {{}, slot.channel->attr.plain_raw(sample, order)}, order, out);
+    }
+    decode_any_sample(sample, out);
+  }
+
+  void decode_tracepoint(const Channel& channel, std::string_view sample, PerfAttr::Tail tail, ByteOrder order,
+                         EventWriter& out) {
+    const PerfAttr& attr = channel.attr;
+    const TracepointDecoder& tracepoint = *channel.tracepoint;
     if (tail.raw.size() < TracepointDecoder::common_size) [[unlikely]]
       throw_bad_sample();
     const std::uint64_t time = order.u64(sample.data() + attr.time_at);
     const std::uint32_t cpu = order.u32(sample.data() + attr.cpu_at);
-    const Tid current = TracepointDecoder::current(tail.raw, order);
-    out.saw(cpu, time, current);
-    ++channel->type->count;
     last_time_ = static_cast<Nanos>(time);
     last_cpu_ = static_cast<CpuId>(cpu);
+    const Tid current = TracepointDecoder::current(tail.raw, order);
+    out.saw(cpu, time, current);
+    ++channel.type->count;
     if (!tracepoint.gives_events()) return;
 
     Origin origin{static_cast<Nanos>(time), static_cast<CpuId>(cpu)};
-    if (attr.pid_at != 0) {
+    if (attr.pid_at != 0) [[likely]] {
       const Tid tid = order.s32(sample.data() + attr.pid_at + 4);
       if (ids_ == Ids::Undecided) [[unlikely]]
         decide_ids(tid, current, out);
       if (ids_ == Ids::Global && tid == current) origin.pid = order.s32(sample.data() + attr.pid_at);
     }
-    if (wants_stacks_ && tracepoint.is(EventKind::Switch) && current != idle_tid) [[unlikely]]
+    if (tail.chain.data() && wants_stacks_ && tracepoint.is(EventKind::Switch) && current != idle_tid)
       origin.stack = chains_->intern(tail.chain, attr.pid_at != 0 ? order.s32(sample.data() + attr.pid_at) : no_tid);
     tracepoint.decode(tail.raw, order, origin, out);
   }
 
+  void decode_any_sample(std::string_view sample, EventWriter& out);
   void add_channel(const PerfAttr& attr, const ReadOptions& options);
   void count_other(const Channel& channel, std::string_view sample, EventWriter& out);
   void decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& out);
@@ -107,6 +119,9 @@ class PerfDecoder {
   std::unique_ptr<PerfChains> chains_;
   std::vector<Channel> channels_;
   tsl::robin_map<std::uint64_t, const Channel*> by_id_;
+  // In front of the map, by an id's low bits: the kernel hands ids out in sequence.
+  std::vector<ChannelSlot> recent_;
+  std::uint64_t slot_mask_ = 0;
   std::uint32_t id_at_ = 0;  // 0 if there is one event only.
   const PerfAttr* switch_attr_ = nullptr;
   Ids ids_ = Ids::Undecided;

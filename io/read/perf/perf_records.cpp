@@ -32,7 +32,7 @@ class PerfRecords::Unpacker : public ByteStream {
   bool may_hold_more_ = false;
 };
 
-PerfRecords::PerfRecords(std::unique_ptr<ByteStream> stream, std::uint64_t offset, ByteOrder order,
+PerfRecords::PerfRecords(std::shared_ptr<ByteStream> stream, std::uint64_t offset, ByteOrder order,
                          std::size_t buffer_size)
     : order_(order), offset_(offset), buffer_size_(buffer_size), outer_(std::move(stream), buffer_size) {}
 
@@ -58,7 +58,7 @@ PerfRecords::Status PerfRecords::next_slowly(PerfRecord& record) {
       if (!current_->fill()) current_ = &outer_;  // A record may go on in the next compressed one.
       continue;
     }
-    if (!said_waiting_ && outer_.would_wait()) {
+    if (!said_waiting_ && outer_.ends_batch()) {
       said_waiting_ = true;
       return Status::Waiting;
     }

@@ -21,11 +21,11 @@ class PerfRecords {
   enum class Status { Taken, Waiting, End };
 
   // `offset` is where the stream starts in its file, for messages.
-  PerfRecords(std::unique_ptr<ByteStream> stream, std::uint64_t offset, ByteOrder order,
+  PerfRecords(std::shared_ptr<ByteStream> stream, std::uint64_t offset, ByteOrder order,
               std::size_t buffer_size = InputBuffer::default_capacity);
   ~PerfRecords();
 
-  // Says Waiting once before it waits for a live writer. Throws CutShort or Error, which do not say where.
+  // Says Waiting once where the stream ends a batch. Throws CutShort or Error, which do not say where.
   Status next(PerfRecord& record) {
     return peek(current_->data(), order_, record) && record.type < perf::first_user_record ? take(*current_, record)
                                                                                            : next_slowly(record);

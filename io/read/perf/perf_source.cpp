@@ -9,7 +9,6 @@
 
 #include "io/read/perf/backward_records.h"
 #include "io/read/perf/borrowed_formats.h"
-#include "io/read/read_ahead.h"
 
 namespace timehist {
 namespace {
@@ -72,12 +71,12 @@ PerfSource::PerfSource(Trace& trace, const ReadOptions& options, TraceInfo& info
   if (input.head().size() < perf::pipe_header_size) throw CutShort("it ends inside its header");
   const bool pipe_form = header_.order.u64(input.head().data() + 8) == perf::pipe_header_size;
   if (pipe_form) {
-    main_ = std::make_unique<PerfRecords>(input.stream(), 0, header_.order);
+    main_ = std::make_unique<PerfRecords>(input.event_stream(), 0, header_.order);
     main_->skip(perf::pipe_header_size);
   } else {
     header_.read_file(input.file());
     info.bytes_total = input.size();
-    main_ = std::make_unique<PerfRecords>(read_ahead(input.file(), header_.data_offset, header_.data_size),
+    main_ = std::make_unique<PerfRecords>(input.event_stream(header_.data_offset, header_.data_size),
                                           header_.data_offset, header_.order);
   }
   read_start_up();

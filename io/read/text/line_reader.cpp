@@ -21,7 +21,7 @@ LineReader::Status LineReader::next_after_fill(std::string_view& line) {
       line = take(held.substr(0, longest_line), held.size());
       return Status::Line;
     }
-    if (!std::exchange(waited_, false) && buffer_.would_wait()) {
+    if (!std::exchange(waited_, false) && buffer_.ends_batch()) {
       waited_ = true;
       return Status::Waiting;
     }

@@ -15,11 +15,11 @@ class LineReader {
   enum class Status {
     Line,
     Unended,  // A last line that lacks its newline, and so may be cut.
-    Waiting,  // A live writer has nothing for now. The next call waits for it.
+    Waiting,  // The stream ends a batch here. The next call may wait for a live writer.
     End,
   };
 
-  explicit LineReader(std::unique_ptr<ByteStream> stream) : buffer_(std::move(stream), preview_size) {}
+  explicit LineReader(std::shared_ptr<ByteStream> stream) : buffer_(std::move(stream), preview_size) {}
 
   // The line lasts until the next call.
   Status next(std::string_view& line) {

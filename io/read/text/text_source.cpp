@@ -92,7 +92,7 @@ class TextSource : public Source {
 };
 
 TextSource::TextSource(Trace& trace, const ReadOptions& options, TraceInfo& info)
-    : info_(info), lines_(trace.input.stream()), decoder_(options, trace.names, info) {
+    : info_(info), lines_(trace.input.event_stream()), decoder_(options, trace.names, info) {
   const EventLine first = read_preamble();
   info.has_contexts = first.context != Context::Unknown;
   if (tool_.empty()) tool_ = first.style == EventLine::Style::Perf ? "perf script" : "ftrace";

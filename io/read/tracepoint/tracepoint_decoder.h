@@ -73,33 +73,28 @@ class TracepointDecoder {
   }
 
   static Event& add(EventKind kind, std::string_view record, ByteOrder order, const Origin& origin, EventWriter& out) {
-    const Tid running = std::max(current(record, order), no_tid);
-    const Context context = context_of(record);
     Event& event = out.add(kind, origin.cpu, origin.time);
-    event.current = running;
     event.current_pid = origin.pid;
-    event.context = context;
+    if (kind == EventKind::Switch) return event;  // It has fields of its own for the rest.
+    event.current = std::max(current(record, order), no_tid);
+    event.context = context_of(record);
     return event;
   }
   Event& add_about_task(EventKind kind, std::string_view record, ByteOrder order, const Origin& origin,
                         EventWriter& out) const {
-    const NameId name = name_at(record, name_);
-    const Tid tid = tid_at(record.data() + tid_, order);
-    const auto prio = static_cast<Prio>(order.u32(record.data() + prio_));
     Event& event = add(kind, record, order, origin, out);
-    event.tid = tid;
-    event.name = name;
-    event.prio = prio;
+    event.tid = tid_at(record.data() + tid_, order);
+    event.prio = static_cast<Prio>(order.u32(record.data() + prio_));
+    event.name = name_at(record, name_);
     return event;
   }
   void add_switch(std::string_view record, ByteOrder order, const Origin& origin, EventWriter& out) const {
-    const NameId name = name_at(record, current_name_);
     Event& event = add_about_task(EventKind::Switch, record, order, origin, out);
-    event.current = tid_at(record.data() + current_tid_, order);
-    event.current_name = name;
-    event.current_prio = static_cast<Prio>(order.u32(record.data() + current_prio_));
     event.detail = static_cast<std::uint32_t>(origin.stack);
+    event.current = tid_at(record.data() + current_tid_, order);
+    event.current_prio = static_cast<Prio>(order.u32(record.data() + current_prio_));
     event.state = states_(order.u32(record.data() + state_));
+    event.current_name = name_at(record, current_name_);
   }
   void add_wake(EventKind kind, std::string_view record, ByteOrder order, const Origin& origin,
                 EventWriter& out) const {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/analysis/latency.h"
 #include "core/analysis/timeline/overview.h"
 #include "core/analysis/why/incident.h"
 #include "io/write/output_file.h"

@@ -1,10 +1,10 @@
 #include "io/write/timeline/page_columns.h"
 
-#include <future>
 #include <protozero/varint.hpp>
 #include <utility>
 
 #include "io/read/tracepoint/mark_decoder.h"
+#include "io/stages.h"
 #include "io/write/name_forms.h"
 #include "io/write/timeline/packing.h"
 #include "io/write/timeline/palette.h"
@@ -251,26 +251,22 @@ void PageColumns::add_threads(const Survey& survey, const TaskTable& tasks) {
 
 std::map<std::string, std::string> PageColumns::pack(const Survey& survey, const TaskTable& tasks) {
   add_threads(survey, tasks);
-  std::map<std::string, std::future<std::string>> packing;
-  const auto start = [&packing](const char* name, std::string_view bytes, Repeats repeats) {
-    packing[name] = std::async(std::launch::async, packed, bytes, repeats);
+  struct Column {
+    const char* name;
+    std::string_view bytes;
+    Repeats repeats;
+    std::string text = {};
   };
-  start("kinds", kinds_.bytes(), Repeats::Few);
-  start("cpus", cpus_.bytes(), Repeats::Few);
-  start("tasks", tasks_.bytes(), Repeats::Few);
-  start("lengths", lengths_.bytes(), Repeats::Few);
-  start("states", states_.bytes(), Repeats::Few);
-  start("waits", waits_.bytes(), Repeats::Few);
-  start("causes", causes_.bytes(), Repeats::Few);
-  start("wakers", wakers_.bytes(), Repeats::Few);
-  start("labels", labels_.bytes(), Repeats::Many);
-  start("threads", threads_.bytes(), Repeats::Many);
-  start("summary", summary_.bytes(), Repeats::Many);
-  start("marks", marks_.bytes(), Repeats::Many);
-  start("names", name_lines_, Repeats::Many);
-  start("markTexts", mark_lines_, Repeats::Many);
+  std::vector<Column> all{{"lengths", lengths_.bytes(), Repeats::Few},  {"waits", waits_.bytes(), Repeats::Few},
+                          {"tasks", tasks_.bytes(), Repeats::Few},      {"wakers", wakers_.bytes(), Repeats::Few},
+                          {"cpus", cpus_.bytes(), Repeats::Few},        {"kinds", kinds_.bytes(), Repeats::Few},
+                          {"states", states_.bytes(), Repeats::Few},    {"causes", causes_.bytes(), Repeats::Few},
+                          {"labels", labels_.bytes(), Repeats::Many},   {"threads", threads_.bytes(), Repeats::Many},
+                          {"summary", summary_.bytes(), Repeats::Many}, {"marks", marks_.bytes(), Repeats::Many},
+                          {"names", name_lines_, Repeats::Many},        {"markTexts", mark_lines_, Repeats::Many}};
+  in_parallel(all.size(), [&all](std::size_t i) { all[i].text = packed(all[i].bytes, all[i].repeats); });
   std::map<std::string, std::string> columns;
-  for (auto& [name, future] : packing) columns[name] = future.get();
+  for (Column& column : all) columns[column.name] = std::move(column.text);
   return columns;
 }
 

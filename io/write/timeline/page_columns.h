@@ -19,7 +19,9 @@ class PageColumns : public Sink {
   // It keeps the slices that touch the `stretches`, or whose waits do. Times count from `origin`.
   PageColumns(Nanos origin, std::vector<Interval> stretches, Filter& filter, const NameTable& names);
 
-  Wanted wanted() const override { return {.slices = true, .waits = true, .interrupts = true}; }
+  Wanted wanted() const override {
+    return {.slices = true, .slices_with_wait = true, .waits = true, .interrupts = true};
+  }
   void consume(const RecordBatch& batch) override;
   void on(const Slice& slice);
   void on(const Wait& wait);

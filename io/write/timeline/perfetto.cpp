@@ -3,7 +3,6 @@
 #include <protozero/pbf_builder.hpp>
 #include <utility>
 
-#include "core/analysis/latency.h"
 #include "io/write/name_forms.h"
 #include "io/write/timeline/labels.h"
 #include "io/write/timeline/perfetto_fields.h"
@@ -183,7 +182,7 @@ void PerfettoWriter::on(const Wakeup& wakeup) {
 }
 
 void PerfettoWriter::on(const Wait& wait) {
-  if (!selects_ || !shows_delay(filter_, wait)) return;
+  if (!selects_ || !filter_.shows_delay(wait)) return;
   const std::uint64_t track = 2 * max_cpus + index_of(wait.task.id);
   if (track >= tracks_.size() || !tracks_[track]) add_track(track, "Delays of " + lane_label(wait.task, names_));
   add_span(track, {wait.ready, wait.end}, wait.open ? "still waiting when the trace ended" : "waiting for a CPU");

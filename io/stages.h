@@ -1,0 +1,37 @@
+// Runs numbered items through a list of stages, on several threads.
+//
+// A thread takes its item through every stage, and waits its turn at those that go in order. So an item's data stays
+// in one core's cache, which a pool that passes work between threads cannot promise.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+namespace timehist {
+
+// The threads that run_stages() uses, the caller among them.
+std::size_t thread_count();
+// 0 means as many as pay on this machine, which is the default.
+void set_thread_count(std::size_t count);
+
+struct Item {
+  std::size_t number;  // From 0.
+  std::size_t thread;  // Below thread_count().
+};
+
+struct Stage {
+  enum Mode { InOrder, Parallel };
+
+  Mode mode;
+  // Returns false to make this item the last. Later ones that have begun are dropped before their next stage.
+  std::function<bool(Item)> step;
+};
+
+// If steps throw, the items before the earliest of them are finished, and its exception is thrown here.
+void run_stages(const std::vector<Stage>& stages);
+
+// Calls function(i) once for each i below `count`, on several threads at once.
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& function);
+
+}  // namespace timehist
