@@ -1,6 +1,7 @@
 #include "cmd/command.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <array>
 #include <csignal>
@@ -83,6 +84,10 @@ int run_command_line(std::vector<std::string> arguments) {
   // With these ignored, a write fails with a reason instead of ending the process.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // Fresh pages cost more than filling them does, so a pass should get the memory that the one before it freed.
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_TOP_PAD, 1 << 20);
   try {
     return dispatch(arguments);
   } catch (const OutputClosed&) {

@@ -1,27 +1,35 @@
 #include "cmd/pipeline.h"
 
 #include <atomic>
-#include <mutex>
 
 #include "cmd/diagnostics.h"
 #include "cmd/progress_bar.h"
+#include "core/event_merger.h"
 #include "core/scheduler.h"
 #include "io/stages.h"
 
 namespace timehist {
 namespace {
 
-// What one thread carries through the stages.
+// What an item carries through the stages.
 struct alignas(128) Load {
-  std::uint64_t block = 0;             // Of the file, which it expects to read next.
-  std::unique_ptr<EventBatch> events;  // None once reading is over.
+  Item item{};
+  std::unique_ptr<EventBatch> stored = std::make_unique<EventBatch>();
+  bool was_read = false;  // No longer once reading is over.
   ReadMark mark;
+  EventBatch ordered;
+  bool is_last = false;  // No events follow.
   RecordBatch records;
-  Nanos start = unknown;  // Of the span.
-  std::vector<const Record*> rows;
+  Nanos start = unknown;      // Of the span.
   bool has_switches = false;  // So far, so that the header is due.
-  std::unique_ptr<RowPrinter> printer;
+  std::vector<const Record*> rows;
   RowBuffer text;
+
+  // Room that is not used costs nothing, and growing would touch twice the pages.
+  Load() {
+    ordered.events.reserve(3 * EventWriter::batch_size);
+    records.records.reserve(3 * EventWriter::batch_size);
+  }
 };
 
 Wanted wanted_by(const Pass& pass, const Filter& filter) {
@@ -53,17 +61,16 @@ class Pipeline {  // NOLINT(clang-analyzer-optin.performance.Padding): the paddi
   void conclude(PassResult& result);
 
  private:
-  enum class Progress { Reading, Draining, Closing, Done };
+  enum class Progress { Following, Closing, Done };
 
   void fetch(Load& load);
   void read(Load& load);
+  void merge(Load& load);
   void schedule(Load& load);
-  void advance(Load& load);
   void sum(Load& load);
   void format(Load& load);
   void write(Load& load);
-  std::unique_ptr<EventBatch> spare_batch();
-  void keep_spent_batches();
+  RowPrinter& printer_of(const Load& load);
   Nanos end_of_window() const { return filter_.criteria().time.resolve(scheduler_.start()).end; }
   Nanos end_of_span() const {
     return stopped_early_ ? scheduler_.now() : std::max(last_mark_.latest, scheduler_.now());
@@ -76,29 +83,33 @@ class Pipeline {  // NOLINT(clang-analyzer-optin.performance.Padding): the paddi
   // Different threads write these at once, so they must not share a cache line.
   alignas(128) TraceReader reader_;
   std::shared_ptr<BlockStream> blocks_;
-  bool read_all_ = false;
+  std::atomic<std::uint64_t> block_lead_ = 0;  // Of the block that an item will read, over the item's number.
+  ReadMark read_so_far_;
+  ProgressBar bar_;
+  alignas(128) EventMerger merger_;
   alignas(128) Scheduler scheduler_;
   ReadMark last_mark_;
   bool has_switches_ = false;
   bool stopped_early_ = false;
-  alignas(128) ProgressBar bar_;
-  std::atomic<Progress> progress_ = Progress::Reading;
-  std::mutex spare_mutex_;
-  std::vector<std::unique_ptr<EventBatch>> spare_batches_;
+  alignas(128) std::atomic<Progress> progress_ = Progress::Following;
+  std::vector<std::unique_ptr<RowPrinter>> printers_{thread_count()};
   bool started_ = false;
   bool header_written_ = false;
 };
 
 void Pipeline::run() {
-  std::vector<Load> loads(thread_count());
+  std::vector<Load> loads(seat_count());
   const auto stage = [&](Stage::Mode mode, void (Pipeline::*step)(Load&)) {
     return Stage{mode, [this, step, &loads](Item item) {
-                   (this->*step)(loads[item.thread]);
+                   loads[item.seat].item = item;
+                   (this->*step)(loads[item.seat]);
                    return step != &Pipeline::schedule || progress_ != Progress::Done;
                  }};
   };
-  std::vector<Stage> stages{stage(Stage::Parallel, &Pipeline::fetch), stage(Stage::InOrder, &Pipeline::read),
-                            stage(Stage::InOrder, &Pipeline::schedule), stage(Stage::InOrder, &Pipeline::sum)};
+  std::vector<Stage> stages;
+  if (blocks_) stages.push_back(stage(Stage::Parallel, &Pipeline::fetch));
+  for (const auto step : {&Pipeline::read, &Pipeline::merge, &Pipeline::schedule, &Pipeline::sum})
+    stages.push_back(stage(Stage::InOrder, step));
   if (pass_.rows) {
     stages.push_back(stage(Stage::Parallel, &Pipeline::format));
     stages.push_back(stage(Stage::InOrder, &Pipeline::write));
@@ -107,51 +118,43 @@ void Pipeline::run() {
 }
 
 void Pipeline::fetch(Load& load) {
-  if (blocks_ && progress_ == Progress::Reading) blocks_->fetch(load.block);
+  if (progress_ == Progress::Following) blocks_->fetch(load.item.number + block_lead_, load.item.thread);
 }
 
 void Pipeline::read(Load& load) {
-  load.events.reset();
-  if (read_all_ || progress_ != Progress::Reading) return;
-  load.events = spare_batch();
-  load.mark = reader_.read(load.events);
-  read_all_ = load.mark.last;
-  if (blocks_) load.block = blocks_->block_for_next_turn();
-  bar_.update(info_.bytes_read, info_.bytes_total);
+  load.was_read = !read_so_far_.last && progress_ == Progress::Following;
+  if (load.was_read) {
+    read_so_far_ = reader_.read(load.stored);
+    if (blocks_) block_lead_ = blocks_->next_block() - (load.item.number + 1);
+    bar_.update(info_.bytes_read, info_.bytes_total);
+  }
+  load.mark = read_so_far_;
+}
+
+void Pipeline::merge(Load& load) {
+  if (progress_ != Progress::Following) return;
+  std::size_t quota = EventWriter::batch_size / 2;
+  if (load.was_read) {
+    // A round's events all become ready at once. Taking only a little more than is put in keeps every stage busy.
+    quota = load.mark.starved ? ~std::size_t{0} : load.stored->events.size() * 5 / 4 + 1;
+    merger_.push(load.stored);
+  }
+  if (load.mark.last) merger_.finish();
+  load.is_last = !merger_.pop(quota, load.ordered) && load.mark.last;
 }
 
 void Pipeline::schedule(Load& load) {
-  load.records.clear();
-  if (progress_ != Progress::Closing) {
-    advance(load);
+  if (progress_ == Progress::Following) {
+    scheduler_.follow(load.ordered, load.records);
+    last_mark_ = load.mark;
+    has_switches_ = has_switches_ || scheduler_.health().total(&CpuHealth::switches) > 0;
+    stopped_early_ = !load.is_last && has_switches_ && scheduler_.settled(pass_.until.value_or(end_of_window()));
+    if (load.is_last || stopped_early_) progress_ = Progress::Closing;
   } else if (!scheduler_.close(end_of_span(), EventWriter::batch_size / 2, load.records)) {
     progress_ = Progress::Done;
   }
   load.start = scheduler_.start();
   load.has_switches = has_switches_;
-}
-
-void Pipeline::advance(Load& load) {
-  std::size_t quota = EventWriter::batch_size / 2;
-  if (load.events) {
-    // A round's events all become ready at once. Taking only a little more than is put in keeps both stages busy.
-    quota = load.mark.starved ? ~std::size_t{0} : load.events->events.size() * 5 / 4 + 1;
-    last_mark_ = load.mark;
-    scheduler_.push(std::move(load.events));
-    if (load.mark.last) {
-      scheduler_.end_input();
-      progress_ = Progress::Draining;
-    }
-  }
-  const bool more = scheduler_.advance(quota, load.records);
-  keep_spent_batches();
-  has_switches_ = has_switches_ || scheduler_.health().total(&CpuHealth::switches) > 0;
-  if (progress_ == Progress::Draining && !more) {
-    progress_ = Progress::Closing;
-  } else if (has_switches_ && scheduler_.settled(pass_.until.value_or(end_of_window()))) {
-    stopped_early_ = true;
-    progress_ = Progress::Closing;
-  }
 }
 
 void Pipeline::sum(Load& load) {
@@ -160,32 +163,21 @@ void Pipeline::sum(Load& load) {
   if (pass_.rows) pass_.rows->selection.select(load.records, load.rows);
 }
 
-void Pipeline::format(Load& load) {
-  if (!load.printer) load.printer = pass_.rows->make_printer();
-  load.printer->print(load.rows, load.records, load.text);
+RowPrinter& Pipeline::printer_of(const Load& load) {
+  std::unique_ptr<RowPrinter>& printer = printers_[load.item.thread];
+  if (!printer) printer = pass_.rows->make_printer();
+  return *printer;
 }
+
+void Pipeline::format(Load& load) { printer_of(load).print(load.rows, load.records, load.text); }
 
 void Pipeline::write(Load& load) {
   if (!load.has_switches && load.rows.empty()) return;
   bar_.before_output();
   Output& out = pass_.rows->out;
-  if (!std::exchange(header_written_, true)) out.write(load.printer->header());
+  if (!std::exchange(header_written_, true)) out.write(printer_of(load).header());
   out.write(load.text.text());
   if (load.mark.starved) out.flush();
-}
-
-std::unique_ptr<EventBatch> Pipeline::spare_batch() {
-  const std::scoped_lock lock(spare_mutex_);
-  if (spare_batches_.empty()) return std::make_unique<EventBatch>();
-  std::unique_ptr<EventBatch> batch = std::move(spare_batches_.back());
-  spare_batches_.pop_back();
-  return batch;
-}
-
-void Pipeline::keep_spent_batches() {
-  const std::scoped_lock lock(spare_mutex_);
-  for (auto& batch : scheduler_.spent_batches()) spare_batches_.push_back(std::move(batch));
-  scheduler_.spent_batches().clear();
 }
 
 void Pipeline::conclude(PassResult& result) {

@@ -1,7 +1,8 @@
 // One pass over a trace, on several threads:
 //
-//   fetch a block  ->  decode  ->  merge and schedule  ->  sum and select  ->  format rows  ->  write
-//    in parallel      in order          in order              in order         in parallel     in order
+//   fetch a block  ->  decode  ->  merge  ->  schedule  ->  sum and select  ->  format rows  ->  write
+//
+// Fetching and formatting go in parallel. Each of the others takes one batch at a time, in order.
 #pragma once
 
 #include <functional>

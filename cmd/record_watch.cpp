@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "core/analysis/process_members.h"
+#include "core/event_merger.h"
 #include "core/scheduler.h"
 #include "io/read/perf/perf_decoder.h"
 #include "io/record/live_records.h"
@@ -68,7 +69,7 @@ class DelayWatch::Follower {
 
   void finish() {
     push_batch();
-    scheduler_->end_input();
+    merger_.finish();
     advance();
   }
 
@@ -92,16 +93,14 @@ class DelayWatch::Follower {
  private:
   void push_batch() {
     writer_.close();
-    scheduler_->push(std::move(batch_));
-    auto& spent = scheduler_->spent_batches();
-    batch_ = spent.empty() ? std::make_unique<EventBatch>() : std::move(spent.back());
-    if (!spent.empty()) spent.pop_back();
+    merger_.push(batch_);
     writer_.open(*batch_);
   }
 
   void advance() {
-    for (bool more = true; more; records_.clear()) {
-      more = scheduler_->advance(EventWriter::batch_size, records_);
+    for (bool more = true; more;) {
+      more = merger_.pop(EventWriter::batch_size, ordered_);
+      scheduler_->follow(ordered_, records_);
       if (by_members_) members_.consume(records_);
       records_.visit(*this);
     }
@@ -126,6 +125,8 @@ class DelayWatch::Follower {
   std::optional<PerfDecoder> decoder_;
   EventWriter writer_;
   std::unique_ptr<EventBatch> batch_ = std::make_unique<EventBatch>();
+  EventMerger merger_;
+  EventBatch ordered_;
   std::optional<Scheduler> scheduler_;
   RecordBatch records_;
   Filter filter_;

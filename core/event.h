@@ -12,6 +12,7 @@ enum class EventKind : std::uint8_t {
   // Raised on `cpu` while `current` ran there.
   Switch,     // From `current` (with `state` and, in `detail`, a StackId) to `tid`.
   Waking,     // Of `tid`. `detail` is the CPU that it last ran on.
+  Mark,       // A tracepoint that the user asked for. `detail` comes from EventWriter::store.
   Wakeup,     // Of `tid`, onto the CPU in `detail`. It counts only in a trace without Waking.
   WakeupNew,  // Of `tid`, onto the CPU in `detail`.
   Migrate,    // Of `tid`. `detail` comes from pack_move.
@@ -19,7 +20,6 @@ enum class EventKind : std::uint8_t {
   Exec,       // `tid` is the one that `current` had before.
   IrqEntry,   // `context` is the kind of interrupt, and `name` its name.
   IrqExit,    // `context` is the kind of interrupt.
-  Mark,       // A tracepoint that the user asked for. `detail` comes from EventWriter::store.
   Seen,       // A CPU's first record, whatever it was.
   // About the recording itself.
   GapBegin,  // `cpu` starts losing events.

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -21,10 +20,14 @@ struct Payload {
 class PayloadStore {
  public:
   std::uint32_t add(Payload payload) {
-    const auto offset = static_cast<std::uint32_t>(bytes_.size());
+    const std::size_t offset = size_;
     const Head head{payload.type, static_cast<std::uint32_t>(payload.bytes.size())};
-    bytes_.append(reinterpret_cast<const char*>(&head), sizeof head).append(payload.bytes);
-    return offset;
+    size_ += sizeof head + head.size;
+    if (size_ > bytes_.size()) [[unlikely]]
+      bytes_.resize(size_ + size_ / 4);
+    std::memcpy(&bytes_[offset], &head, sizeof head);
+    payload.bytes.copy(bytes_.data() + offset + sizeof head, head.size);
+    return static_cast<std::uint32_t>(offset);
   }
 
   Payload operator[](std::uint32_t offset) const {
@@ -33,14 +36,15 @@ class PayloadStore {
     return {head.type, {bytes_.data() + offset + sizeof head, head.size}};
   }
 
-  void clear() { bytes_.clear(); }
+  void clear() { size_ = 0; }
 
  private:
   struct Head {
     std::uint32_t type;
     std::uint32_t size;
   };
-  std::string bytes_;
+  std::vector<char> bytes_;
+  std::size_t size_ = 0;  // Of what is used.
 };
 
 struct EventBatch {

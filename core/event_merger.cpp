@@ -2,57 +2,71 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "core/merge_runs.h"
 
 namespace timehist {
 
-void EventMerger::push(std::unique_ptr<EventBatch> batch) {
+void EventMerger::push(std::unique_ptr<EventBatch>& batch) {
   watermark_ = batch->watermark;
-  if (batch->events.empty()) {
-    spent_.push_back(std::move(batch));
-    return;
-  }
+  has_waking_ = batch->has_waking;
+  if (batch->events.empty()) return;
   const auto held = std::make_shared<std::unique_ptr<EventBatch>>(std::move(batch));
   const EventBatch& all = **held;
   std::size_t from = 0;
   const auto add_pieces_up_to = [&](std::size_t end) {
     for (std::uint32_t size = 0; from < end; from += size) {
       size = static_cast<std::uint32_t>(std::min<std::size_t>(end - from, 1 << offset_bits));
-      waiting_.push_back({&all.events[from], 0, size, piece_count_++, held});
-      std::push_heap(waiting_.begin(), waiting_.end(), begins_later);
+      waiting_.push_back({&all.events[from], 0, size, all.events[from].time, piece_count_++, held});
+      std::push_heap(waiting_.begin(), waiting_.end(), BeginsLater());
     }
   };
   for (const std::size_t start : all.run_starts) add_pieces_up_to(start);
   add_pieces_up_to(all.events.size());
+
+  if (spent_.empty()) spent_.push_back(std::make_unique<EventBatch>());
+  batch = std::move(spent_.back());
+  spent_.pop_back();
 }
 
-EventMerger::Ordered EventMerger::pop(std::size_t most) {
-  if (step_.size() == 0) take_step();
-  Ordered next = step_;
-  next.keys_ = step_.keys_.first(std::min(most, step_.size()));
-  step_.keys_ = step_.keys_.subspan(next.size());
-  return next;
+bool EventMerger::pop(std::size_t quota, EventBatch& ordered) {
+  ordered.clear();
+  ordered.has_waking = has_waking_;
+  bool more = true;
+  while (more && excess_ + ordered.events.size() < quota) more = take_step(ordered);
+  excess_ = more ? excess_ + ordered.events.size() - quota : 0;
+  return more;
 }
 
-void EventMerger::take_step() {
-  retire_pieces();
-  Nanos earliest = waiting_.empty() ? end_of_time : waiting_.front().next_time();
-  for (const Piece& piece : active_) earliest = std::min(earliest, piece.next_time());
-  if (earliest == end_of_time || earliest > watermark_) return;
+// Returns false if no event is ready.
+bool EventMerger::take_step(EventBatch& ordered) {
+  Nanos earliest = waiting_.empty() ? end_of_time : waiting_.front().next_time;
+  for (const Piece& piece : active_) earliest = std::min(earliest, piece.next_time);
+  if (earliest == end_of_time || earliest > watermark_) return false;
 
   const int place_bits = static_cast<int>(std::bit_width(active_.size() + waiting_.size()));
   const Nanos furthest = std::min(watermark_, earliest + (end_of_time >> (place_bits + offset_bits)));
   const Nanos horizon = choose_horizon(furthest);
   const std::size_t count = gather_keys({earliest, horizon}, place_bits);
   merge_runs(keys_, run_ends_, spare_keys_);
-  step_.keys_ = {keys_.data(), count};
-  step_.pieces_ = active_.data();
-  step_.place_mask_ = (Key{1} << place_bits) - 1;
+  copy_events(count, place_bits, ordered);
 
   // A step should stay in the cache, and yet outweigh what it spends on each piece.
-  const std::size_t ideal = std::max<std::size_t>(2048, 32 * active_.size());
+  const std::size_t ideal = std::max<std::size_t>(512, 12 * active_.size());
   if (horizon < furthest || count > ideal) stride_ = std::clamp<std::size_t>(stride_ * ideal / count, 8, 2 * stride_);
+  retire_pieces();
+  return true;
+}
+
+void EventMerger::copy_events(std::size_t count, int place_bits, EventBatch& ordered) const {
+  const Key place_mask = (Key{1} << place_bits) - 1;
+  const Piece* const pieces = active_.data();
+  for (const Key key : std::span(keys_).first(count)) {
+    const Piece& piece = pieces[key >> offset_bits & place_mask];
+    Event& event = ordered.events.emplace_back(piece.events[key & ((1 << offset_bits) - 1)]);
+    if (event.kind == EventKind::Mark) event.detail = ordered.payloads.add((*piece.batch)->payloads[event.detail]);
+  }
 }
 
 void EventMerger::retire_pieces() {
@@ -72,8 +86,8 @@ Nanos EventMerger::choose_horizon(Nanos furthest) {
   };
   std::for_each(active_.begin(), active_.end(), limit_by);
   const std::ptrdiff_t old_count = std::ssize(active_);
-  while (!waiting_.empty() && waiting_.front().next_time() <= horizon) {
-    std::pop_heap(waiting_.begin(), waiting_.end(), begins_later);
+  while (!waiting_.empty() && waiting_.front().next_time <= horizon) {
+    std::pop_heap(waiting_.begin(), waiting_.end(), BeginsLater());
     limit_by(active_.emplace_back(std::move(waiting_.back())));
     waiting_.pop_back();
   }
@@ -89,14 +103,16 @@ std::size_t EventMerger::gather_keys(Interval times, int place_bits) {
   run_ends_.clear();
   for (std::size_t place = 0; place < active_.size(); ++place) {
     Piece& piece = active_[place];
+    if (piece.next_time > times.end) continue;
     if (keys_.size() < count + piece.size) keys_.resize(count + piece.size);
     Key* const first = &keys_[count];
     Key* key = first;
     auto address = static_cast<Key>(place << offset_bits | piece.taken);
     const Event* const end = piece.events + piece.size;
-    for (const Event* event = piece.events + piece.taken; event != end && event->time <= times.end; ++event)
+    const Event* event = piece.events + piece.taken;
+    for (; event != end && event->time <= times.end; ++event)
       *key++ = (event->time - times.begin) * time_unit + address++;
-    if (key == first) continue;
+    if (event != end) piece.next_time = event->time;
     if (count > 0 && first[-1] > first[0]) run_ends_.push_back(count);
     piece.taken += key - first;
     count += key - first;

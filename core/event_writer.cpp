@@ -6,7 +6,8 @@
 
 namespace timehist {
 
-void EventWriter::open(EventBatch& batch) {
+void EventWriter::open(EventBatch& batch, std::size_t most) {
+  most_ = most;
   batch_ = &batch;
   batch.clear();
   batch.events.reserve(batch_size + 64);  // One record may give several events.

@@ -18,10 +18,10 @@ class EventWriter {
   // A reader should end a batch at about this many events, so that it stays in the cache.
   static constexpr std::size_t batch_size = 4000;
 
-  void open(EventBatch& batch);
+  void open(EventBatch& batch, std::size_t most = batch_size);
   void close();
-  bool full() const { return batch_->events.size() >= batch_size; }
-  std::size_t room() const { return batch_size - std::min(batch_->events.size(), batch_size); }
+  bool full() const { return batch_->events.size() >= most_; }
+  std::size_t room() const { return most_ - std::min(batch_->events.size(), most_); }
   EventBatch& batch() { return *batch_; }
 
   // Call this for every sample or line, also one that gives no event, before add(). `current` is the running tid.
@@ -76,9 +76,10 @@ class EventWriter {
   Event& add_late(EventKind kind, CpuId cpu);
   Nanos not_late(std::uint64_t time) const { return std::max(static_cast<Nanos>(time), watermark_); }
 
-  EventBatch* batch_ = nullptr;
   static constexpr Nanos never = -2 * second;
 
+  EventBatch* batch_ = nullptr;
+  std::size_t most_ = batch_size;
   std::vector<Nanos> latest_by_cpu_ = std::vector<Nanos>(max_cpus, never);
   std::size_t cpu_count_ = 0;
   std::uint64_t plausible_from_ = 0;  // The first time seen, less the longest span.

@@ -162,11 +162,6 @@ struct RecordBatch {
   std::vector<Record> records;
   PayloadStore payloads;
 
-  void clear() {
-    records.clear();
-    payloads.clear();
-  }
-
   // Calls visitor.on(record) for each record of a type for which it has such a function.
   template <typename Visitor>
   void visit(Visitor& visitor) const {

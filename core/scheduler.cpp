@@ -25,41 +25,40 @@ void Scheduler::add_cpus(std::size_t count) {
   health_.cpus.resize(count);
 }
 
-void Scheduler::push(std::unique_ptr<EventBatch> batch) {
-  has_waking_ = batch->has_waking;
-  merger_.push(std::move(batch));
-}
-
-bool Scheduler::advance(std::size_t quota, RecordBatch& out) {
+[[gnu::flatten]] void Scheduler::follow(EventBatch& ordered, RecordBatch& out) {
   out_ = &out;
-  while (quota > 0) {
-    const EventMerger::Ordered events = merger_.pop(quota);
-    if (events.size() == 0) return false;
-    handle(events);
-    quota -= events.size();
-  }
-  return true;
-}
-
-[[gnu::flatten]] void Scheduler::handle(const EventMerger::Ordered events) {
-  constexpr std::size_t ahead = 8;
-  const std::size_t prefetch_until = tasks_.is_large() ? events.size() - std::min(events.size(), 2 * ahead) : 0;
-  for (std::size_t i = 0; i < events.size(); ++i) {
-    if (i < prefetch_until) {
-      tasks_.prefetch_slot(events[i + 2 * ahead].tid);
-      tasks_.prefetch_task(events[i + ahead].tid);
-    }
-    const Event& event = events[i];
-    if (event.kind > EventKind::Waking || event.cpu >= started_cpus_) [[unlikely]] {
-      handle_rare(event, events.payloads(i));
+  out.records.clear();
+  std::swap(out.payloads, ordered.payloads);
+  has_waking_ = ordered.has_waking;
+  constexpr std::ptrdiff_t ahead = 8;
+  const bool is_large = tasks_.is_large() || cpus_.size() > 16;
+  const Event* const first = ordered.events.data();
+  const std::ptrdiff_t count = std::ssize(ordered.events);
+  const Event* const prefetch_until = first + (is_large ? std::max<std::ptrdiff_t>(count - 2 * ahead, 0) : 0);
+  for (const Event* event = first; event != first + count; ++event) {
+    if (event < prefetch_until) prefetch_for(event[2 * ahead], event[ahead]);
+    if (event->kind > EventKind::Mark || event->cpu >= started_cpus_) [[unlikely]] {
+      handle_rare(*event);
       continue;
     }
-    now_ = event.time;
-    event.kind == EventKind::Switch ? on_switch(cpus_[event.cpu], event) : on_wake(cpus_[event.cpu], event);
+    now_ = event->time;
+    Cpu& cpu = cpus_[event->cpu];
+    event->kind == EventKind::Switch   ? on_switch(cpu, *event)
+    : event->kind == EventKind::Waking ? on_wake(cpu, *event)
+                                       : on_mark(cpu, *event);
   }
 }
 
-[[gnu::noinline]] void Scheduler::handle_rare(const Event& event, const PayloadStore& payloads) {
+// The first fetches what points to an event's tasks, and the second the tasks.
+[[gnu::always_inline]] inline void Scheduler::prefetch_for(const Event& far, const Event& near) const {
+  tasks_.prefetch_slot(far.tid);
+  tasks_.prefetch_task(near.tid);
+  if (std::max(far.cpu, near.cpu) >= started_cpus_) return;
+  prefetch_object(cpus_[far.cpu]);
+  if (const Task* running = cpus_[near.cpu].running) prefetch_object(*running);
+}
+
+[[gnu::noinline]] void Scheduler::handle_rare(const Event& event) {
   if (event.kind >= EventKind::Named) return on_side_record(event);
   if (event.cpu >= cpus_.size()) add_cpus(event.cpu + 1);
   if (!known(start_)) start_ = event.time;
@@ -80,7 +79,7 @@ bool Scheduler::advance(std::size_t quota, RecordBatch& out) {
     case EventKind::Exec: return on_exec(event);
     case EventKind::IrqEntry:
     case EventKind::IrqExit: return on_interrupt(cpu, event);
-    case EventKind::Mark: return on_mark(cpu, event, payloads[event.detail]);
+    case EventKind::Mark: return on_mark(cpu, event);
     case EventKind::Seen: return on_seen(cpu, event);
     case EventKind::GapBegin:
       if (!known(cpu.gap_begin)) ++open_gaps_;
@@ -347,11 +346,10 @@ void Scheduler::on_interrupt(Cpu& cpu, const Event& event) {
 }
 
 // Only some passes read marks, so they must not add to the task table.
-void Scheduler::on_mark(const Cpu& cpu, const Event& event, const Payload& payload) {
+void Scheduler::on_mark(const Cpu& cpu, const Event& event) {
   const Task* task = event.current == idle_tid ? cpu.idle : tasks_.latest(event.current);
   const TaskRef ref = task ? task->ref : TaskRef{TaskId::None, event.current, event.current_pid, event.current_name};
-  emit(Mark{now_, ref, out_->payloads.add(payload), event.cpu, task ? task->prio : no_prio, event.context,
-            open_gaps_ > 0});
+  emit(Mark{now_, ref, event.detail, event.cpu, task ? task->prio : no_prio, event.context, open_gaps_ > 0});
 }
 
 }  // namespace timehist

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/coverage.h"
-#include "core/event_merger.h"
 #include "core/record.h"
 #include "core/task_table.h"
 
@@ -15,13 +14,10 @@ class Scheduler {
  public:
   Scheduler(Coverage coverage, Wanted wanted);
 
-  void push(std::unique_ptr<EventBatch> batch);
-  void end_input() { merger_.finish(); }
+  // Fills `out` with what the next events conclude. They come from an EventMerger, and their payloads move to `out`.
+  void follow(EventBatch& ordered, RecordBatch& out);
 
-  // Handles about `quota` of the events that are in order by now. Returns whether more are ready.
-  bool advance(std::size_t quota, RecordBatch& out);
-
-  // Reports the slices and waits that are still open at `end`, about `quota` at a time. Returns whether more are left.
+  // Likewise with the slices and waits that are open at `end`, about `quota` at a time. Returns whether more are left.
   bool close(Nanos end, std::size_t quota, RecordBatch& out);
 
   // Whether every wanted slice and delay that began by `time` has been reported. Ask about one time only.
@@ -41,7 +37,6 @@ class Scheduler {
   const TaskTable& tasks() const { return tasks_; }
   TaskTable take_tasks() { return std::move(tasks_); }
   const Health& health() const { return health_; }
-  std::vector<std::unique_ptr<EventBatch>>& spent_batches() { return merger_.spent(); }
 
  private:
   struct OpenInterrupt {
@@ -67,13 +62,13 @@ class Scheduler {
 
   // scheduler.cpp: switches, wake-ups and what else happens on a CPU.
 
-  void handle(EventMerger::Ordered events);
-  void handle_rare(const Event& event, const PayloadStore& payloads);
+  void prefetch_for(const Event& far, const Event& near) const;
+  void handle_rare(const Event& event);
   void on_switch(Cpu& cpu, const Event& event);
   void on_wake(Cpu& cpu, const Event& event);
   void on_migrate(Cpu& cpu, const Event& event);
   void on_interrupt(Cpu& cpu, const Event& event);
-  void on_mark(const Cpu& cpu, const Event& event, const Payload& payload);
+  void on_mark(const Cpu& cpu, const Event& event);
 
   void add_cpus(std::size_t count);
   Task& task_on(Cpu& cpu, Tid tid) {
@@ -116,7 +111,6 @@ class Scheduler {
 
   Coverage coverage_;
   Wanted wanted_;
-  EventMerger merger_;
   TaskTable tasks_;
   std::vector<Cpu> cpus_;
   std::size_t started_cpus_ = 0;  // How many `cpus_` has, once the span has begun.

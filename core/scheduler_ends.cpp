@@ -51,6 +51,7 @@ bool Scheduler::settled(Nanos time) {
 
 bool Scheduler::close(Nanos end, std::size_t quota, RecordBatch& out) {
   out_ = &out;
+  out.records.clear();
   if (!known(start_)) return false;
   for (std::size_t id = 0; closed_tasks_ == 0 && id < cpus_.size(); ++id) {
     Cpu& cpu = cpus_[id];

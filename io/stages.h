@@ -1,7 +1,7 @@
 // Runs numbered items through a list of stages, on several threads.
 //
-// A thread takes its item through every stage, and waits its turn at those that go in order. So an item's data stays
-// in one core's cache, which a pool that passes work between threads cannot promise.
+// A thread keeps to its own items while it can, so that an item's data stays in one core's cache. A general task pool
+// hands it to another core at every stage that goes in order, and takes as long to start as a small trace to read.
 #pragma once
 
 #include <cstddef>
@@ -14,10 +14,13 @@ namespace timehist {
 std::size_t thread_count();
 // 0 means as many as pay on this machine, which is the default.
 void set_thread_count(std::size_t count);
+// The most items that are under way at once.
+std::size_t seat_count();
 
 struct Item {
   std::size_t number;  // From 0.
-  std::size_t thread;  // Below thread_count().
+  std::size_t seat;    // Below seat_count(). It keeps it through the stages, and no other item has it meanwhile.
+  std::size_t thread;  // Below thread_count(): the one that takes this step.
 };
 
 struct Stage {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/error.h"
 
 namespace timehist {
@@ -13,25 +15,36 @@ namespace timehist {
 
 // An event may be both: then it ends one span and starts the next.
 void Spans::on(const Mark& mark) {
-  const Payload payload = (*payloads_)[mark.payload];
-  for (const SpanSide side : {SpanSide::End, SpanSide::Start}) {
-    const SpanEdges::Found found = edges_.read(side, mark, payload, edge_);
-    if (found == SpanEdges::Found::Edge) {
-      side == SpanSide::End ? end(mark) : start(mark);
-    } else if (found == SpanEdges::Found::Damaged) {  // It is as good as lost.
-      on(Gap{mark.time, mark.time});
-    }
-  }
+  edges_.read(mark, (*payloads_)[mark.payload], start_, end_);
+  if (!filter_.matched()) filter_.shows(mark);
+  const Gap as_good_as_lost{mark.time, mark.time};
+  if (end_.found == SpanEdge::Found::Edge) end(mark);
+  if (end_.found == SpanEdge::Found::Damaged) on(as_good_as_lost);
+  if (start_.found == SpanEdge::Found::Edge) start(mark);
+  if (start_.found == SpanEdge::Found::Damaged) on(as_good_as_lost);
 }
 
 [[gnu::noinline]] void Spans::on(const Gap& gap) {
-  if (open_.empty()) return;
-  for (const auto& [key, open] : open_) count(&SpanGroup::voided, open, gap.end);
-  open_ = decltype(open_)();  // Clearing would cost as much as the table ever held.
+  if (std::exchange(open_count_, 0) == 0) return;
+  for (const auto& [key, open] : by_key_) {
+    if (known(open.time)) count(&SpanGroup::voided, open, gap.end);
+  }
+  by_key_ = decltype(by_key_)();  // Clearing would cost as much as the table ever held.
 }
 
-Spans::Open Spans::open_at(const Mark& mark) {
-  return {mark.time, edge_.group, edge_.owner, filter_.selects(mark.cpu) && filter_.selects(mark.task, mark.prio)};
+Spans::Open Spans::open_at(const Mark& mark, const SpanEdge& edge) {
+  return {mark.time, edge.group, edge.owner, filter_.selects(mark.cpu) && filter_.selects(mark.task, mark.prio)};
+}
+
+[[gnu::noinline]] Spans::Open& Spans::add_key() {
+  if (by_key_.size() > open_count_ + open_count_ / 2 + 4096) {
+    decltype(by_key_) still_open(by_key_.size());
+    for (const auto& entry : by_key_) {
+      if (known(entry.second.time)) still_open.insert(entry);
+    }
+    by_key_ = std::move(still_open);
+  }
+  return by_key_[start_.key];
 }
 
 bool Spans::counts(const Open& open, Nanos until) {
@@ -43,13 +56,12 @@ void Spans::count(std::int64_t SpanGroup::*what, const Open& open, Nanos until) 
 }
 
 void Spans::start(const Mark& mark) {
-  if (!filter_.matched()) filter_.shows(mark);
-  const Open open = open_at(mark);
-  const auto [entry, added] = open_.try_emplace(edge_.key, open);
-  if (!added) {
-    count(&SpanGroup::unmatched_starts, entry->second, entry->second.time);
-    entry.value() = open;
-  } else if (open_.size() > most_open) {
+  const auto entry = by_key_.find(start_.key);
+  Open& open = entry != by_key_.end() ? entry.value() : add_key();
+  const Open before = std::exchange(open, open_at(mark, start_));
+  if (known(before.time)) {
+    count(&SpanGroup::unmatched_starts, before, before.time);
+  } else if (++open_count_ > most_open) {
     throw Error(
         fmt::format("over {} spans are open at once, which is the limit; check that --key has the same value "
                     "at a start and at its end",
@@ -58,12 +70,13 @@ void Spans::start(const Mark& mark) {
 }
 
 void Spans::end(const Mark& mark) {
-  if (!filter_.matched()) filter_.shows(mark);
-  const Open closing = open_at(mark);
-  const auto entry = open_.find(edge_.key);
-  if (entry == open_.end()) return count(&SpanGroup::unmatched_ends, closing, mark.time);
+  const Open closing = open_at(mark, end_);
+  const auto entry = by_key_.find(end_.key);
+  if (entry == by_key_.end() || !known(entry->second.time))
+    return count(&SpanGroup::unmatched_ends, closing, mark.time);
   Open open = entry->second;
-  open_.erase(entry);
+  entry.value().time = unknown;
+  --open_count_;
   if (open.owner != closing.owner && open.owner != TaskId::None) {
     count(&SpanGroup::unmatched_starts, open, open.time);
     return count(&SpanGroup::unmatched_ends, closing, mark.time);
@@ -81,7 +94,8 @@ void Spans::end(const Mark& mark) {
 
 void Spans::finish(const Outcome& outcome) {
   const Nanos last = outcome.span.end;
-  for (const auto& [key, open] : open_) {
+  for (const auto& [key, open] : by_key_) {
+    if (!known(open.time)) continue;
     count(&SpanGroup::unmatched_starts, open, last);
     const bool abandoned = known(outcome.tasks[open.owner].died);
     if (counts(open, last) && !abandoned) groups_.ensure(open.group).spans.add_unfinished(last - open.time, last);

@@ -16,6 +16,9 @@ enum class SpanSide { Start, End };
 
 // What an event means to one side of a span.
 struct SpanEdge {
+  enum class Found { OtherEvent, Damaged, Edge };
+
+  Found found = Found::OtherEvent;
   std::string key;              // Whole words of 8 bytes.
   TaskId owner = TaskId::None;  // If the key holds a tid: which of the threads that had it.
   std::size_t group = 0;        // 0 if this side does not tell.
@@ -24,10 +27,8 @@ struct SpanEdge {
 // Reads marks, whose payloads only io can interpret.
 class SpanEdges {
  public:
-  enum class Found { OtherEvent, Damaged, Edge };
-
   virtual ~SpanEdges() = default;
-  virtual Found read(SpanSide side, const Mark& mark, const Payload& payload, SpanEdge& edge) = 0;
+  virtual void read(const Mark& mark, const Payload& payload, SpanEdge& start, SpanEdge& end) = 0;
 };
 
 struct SpanGroup {
@@ -54,10 +55,10 @@ class Spans : public Sink {
 
  private:
   struct Open {
-    Nanos time;
-    std::size_t group;
-    TaskId owner;
-    bool selected;  // By the filters on tasks and CPUs.
+    Nanos time = unknown;  // Unknown once it has ended.
+    std::size_t group = 0;
+    TaskId owner = TaskId::None;
+    bool selected = false;  // By the filters on tasks and CPUs.
   };
 
   struct KeyHash {
@@ -71,18 +72,27 @@ class Spans : public Sink {
       return hash;
     }
   };
+  struct KeyEqual {
+    bool operator()(const std::string& a, const std::string& b) const {
+      return a.size() == 8 && b.size() == 8 ? std::memcmp(a.data(), b.data(), 8) == 0 : a == b;
+    }
+  };
 
   void end(const Mark& mark);
   void start(const Mark& mark);
-  Open open_at(const Mark& mark);
+  Open open_at(const Mark& mark, const SpanEdge& edge);
+  Open& add_key();
   bool counts(const Open& open, Nanos until);
   void count(std::int64_t SpanGroup::*what, const Open& open, Nanos until);
 
   SpanEdges& edges_;
   Filter& filter_;
   const PayloadStore* payloads_ = nullptr;
-  SpanEdge edge_;
-  tsl::robin_map<std::string, Open, KeyHash> open_;
+  SpanEdge start_;
+  SpanEdge end_;
+  // Keys mostly come again, so those of ended spans stay until they are the most.
+  tsl::robin_map<std::string, Open, KeyHash, KeyEqual> by_key_;
+  std::size_t open_count_ = 0;
   StableVector<SpanGroup> groups_;
 };
 

@@ -126,7 +126,7 @@ std::unique_ptr<ByteStream> Input::stream() {
 
 std::shared_ptr<ByteStream> Input::event_stream(std::uint64_t offset, std::uint64_t count) {
   if (!file_ || file_is_packed_) return stream();
-  const auto blocks = std::make_shared<BlockStream>(*file_, offset, count, thread_count());
+  const auto blocks = std::make_shared<BlockStream>(*file_, offset, count, seat_count(), thread_count());
   blocks_ = blocks;
   return blocks;
 }

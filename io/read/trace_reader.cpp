@@ -22,6 +22,8 @@ TraceReader::TraceReader(Trace& trace, const ReadOptions& options, TraceInfo& in
   } catch (const Error& error) {
     throw Error(fmt::format("{}: {}", input_name_, error.what()));
   }
+  // A block that made two batches would give one thread the large and another the small, turn after turn.
+  if (trace.input.blocks()) most_in_batch_ *= 3;
   for (bool enough = false; !enough;) {
     auto batch = std::make_unique<EventBatch>();
     const ReadMark mark = read_source(*batch);
@@ -42,7 +44,7 @@ ReadMark TraceReader::read(std::unique_ptr<EventBatch>& batch) {
 }
 
 ReadMark TraceReader::read_source(EventBatch& batch) {
-  writer_.open(batch);
+  writer_.open(batch, most_in_batch_);
   bool more = false;
   try {
     more = source_->read(writer_);

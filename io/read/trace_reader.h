@@ -36,6 +36,7 @@ class TraceReader {
   TraceInfo& info_;
   std::string input_name_;
   bool is_live_;
+  std::size_t most_in_batch_ = EventWriter::batch_size;
   std::unique_ptr<Source> source_;
   EventWriter writer_;
   StateRepair state_repair_;

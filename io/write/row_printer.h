@@ -36,19 +36,28 @@ struct RowLayout {
 // Text that grows through a raw pointer.
 class RowBuffer {
  public:
-  char* start() { return storage_.data(); }
+  char* start() { return storage_.get(); }
   // Returns `at`, moved if need be, with room for `count` more bytes after it.
   char* reserve(const char* at, std::size_t count) {
     const auto used = static_cast<std::size_t>(at - start());
-    if (storage_.size() - used < count) [[unlikely]]
-      storage_.resize(used + used / 2 + count);
+    if (capacity_ - used < count) [[unlikely]]
+      grow(used, count);
     return start() + used;
   }
   void end_at(const char* at) { size_ = static_cast<std::size_t>(at - start()); }
-  std::string_view text() const { return {storage_.data(), size_}; }
+  std::string_view text() const { return {storage_.get(), size_}; }
 
  private:
-  std::vector<char> storage_;
+  // It is generous because pages that are never written cost nothing.
+  [[gnu::noinline]] void grow(std::size_t used, std::size_t count) {
+    capacity_ = std::max<std::size_t>(2 * used + count, 1 << 20);
+    auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
+    std::copy_n(start(), used, larger.get());
+    storage_ = std::move(larger);
+  }
+
+  std::unique_ptr<char[]> storage_;
+  std::size_t capacity_ = 0;
   std::size_t size_ = 0;
 };
 

@@ -1,6 +1,7 @@
 #include "core/event_merger.h"
 
 #include <random>
+#include <set>
 #include <utility>
 
 #include "test/support/catch.h"
@@ -12,23 +13,28 @@ namespace {
 class MergerFeed {
  public:
   void push(const std::vector<Nanos>& times, Nanos watermark) {
-    auto batch = std::make_unique<EventBatch>();
+    batch->clear();
+    batches.insert(batch.get());
     for (const Nanos time : times) {
       if (!input.empty() && time < input.back().first) batch->run_starts.push_back(batch->events.size());
       input.emplace_back(time, static_cast<Tid>(input.size()));
       batch->events.push_back({time, input.back().second});
     }
     batch->watermark = watermark;
-    merger.push(std::move(batch));
+    merger.push(batch);
   }
 
   void drain(std::size_t quota = 1000) {
-    for (auto events = merger.pop(quota); events.size() > 0; events = merger.pop(quota)) {
-      for (std::size_t i = 0; i < events.size(); ++i) output.emplace_back(events[i].time, events[i].tid);
+    EventBatch ordered;
+    for (bool more = true; more;) {
+      more = merger.pop(quota, ordered);
+      for (const Event& event : ordered.events) output.emplace_back(event.time, event.tid);
     }
   }
 
   EventMerger merger;
+  std::unique_ptr<EventBatch> batch = std::make_unique<EventBatch>();
+  std::set<const EventBatch*> batches;
   std::vector<std::pair<Nanos, Tid>> input;
   std::vector<std::pair<Nanos, Tid>> output;
 };
@@ -40,12 +46,19 @@ TEST_CASE("the merger holds back what is later than the watermark") {
   feed.push({10, 30, 20, 40}, 20);
   feed.drain();
   CHECK(feed.output == decltype(feed.output){{10, 0}, {20, 2}});
-  CHECK(feed.merger.spent().empty());
   feed.push({25}, 25);
   feed.merger.finish();
   feed.drain();
   CHECK(feed.output == decltype(feed.output){{10, 0}, {20, 2}, {25, 4}, {30, 1}, {40, 3}});
-  CHECK(feed.merger.spent().size() == 2);
+}
+
+TEST_CASE("the merger hands a batch back once its events are out") {
+  MergerFeed feed;
+  for (Nanos time = 0; time < 1000; time += 10) {
+    feed.push({time + 5, time + 25, time + 1}, time);
+    feed.drain();
+  }
+  CHECK(feed.batches.size() == 5);
 }
 
 TEST_CASE("the merger is a stable sort, however the runs fall across batches") {
@@ -54,7 +67,6 @@ TEST_CASE("the merger is a stable sort, however the runs fall across batches") {
   CAPTURE(runs, seed);
   std::mt19937 random(seed);
   MergerFeed feed;
-  std::size_t batches = 0;
   for (Nanos round_start = 0; round_start < 500; round_start += 100) {
     std::vector<Nanos> pending;
     for (int run = 0; run < runs; ++run) {
@@ -62,18 +74,15 @@ TEST_CASE("the merger is a stable sort, however the runs fall across batches") {
         pending.push_back(time);
         if (random() % 40 != 0) continue;
         feed.push(std::exchange(pending, {}), round_start);
-        ++batches;
         if (random() % 2 == 0) feed.drain(1 + random() % 8);
       }
     }
     feed.push(pending, round_start + 100);
-    ++batches;
   }
   feed.merger.finish();
   feed.drain(5);
   std::sort(feed.input.begin(), feed.input.end());
   CHECK((feed.output == feed.input));
-  CHECK(feed.merger.spent().size() == batches);
 }
 
 TEST_CASE("the merger sorts long runs, piles of equal times and events that are years apart") {
@@ -90,7 +99,6 @@ TEST_CASE("the merger sorts long runs, piles of equal times and events that are 
   feed.drain();
   std::sort(feed.input.begin(), feed.input.end());
   CHECK((feed.output == feed.input));
-  CHECK(feed.merger.spent().size() == 5);
 }
 
 }  // namespace timehist::test

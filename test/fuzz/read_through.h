@@ -5,6 +5,7 @@
 
 #include <stdexcept>
 
+#include "core/event_merger.h"
 #include "core/scheduler.h"
 #include "io/read/trace_reader.h"
 
@@ -32,19 +33,24 @@ inline std::size_t read_through(std::string_view bytes, const std::string& forma
     Scheduler scheduler(info.coverage, {true, true, true, true, true, true, true, true, true});
     RecordBatch records;
     const auto drain = [&](const auto& step) {
-      for (bool more = true; more; records.clear()) {
+      for (bool more = true; more;) {
         more = step();
         records.visit(checker);
       }
     };
+    EventMerger merger;
+    auto batch = std::make_unique<EventBatch>();
+    EventBatch ordered;
     ReadMark mark;
     while (!mark.last) {
-      auto batch = std::make_unique<EventBatch>();
       mark = reader.read(batch);
-      scheduler.push(std::move(batch));
-      if (mark.last) scheduler.end_input();
-      drain([&] { return scheduler.advance(EventWriter::batch_size, records); });
-      scheduler.spent_batches().clear();
+      merger.push(batch);
+      if (mark.last) merger.finish();
+      drain([&] {
+        const bool more = merger.pop(EventWriter::batch_size, ordered);
+        scheduler.follow(ordered, records);
+        return more;
+      });
     }
     drain([&] { return scheduler.close(std::max(mark.latest, scheduler.now()), EventWriter::batch_size, records); });
   } catch (const Error&) {

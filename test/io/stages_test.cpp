@@ -18,17 +18,17 @@ std::vector<std::size_t> numbers_below(std::size_t end) {
 
 }  // namespace
 
-TEST_CASE("a stage in order sees every item in order, on the thread that began it") {
+TEST_CASE("a stage in order sees every item in order, in the seat that it began in") {
   set_thread_count(GENERATE(1, 2, 7));
-  std::vector<std::size_t> carried(thread_count());
+  std::vector<std::size_t> carried(seat_count());
   std::vector<std::size_t> seen;
   const auto begin = [&](Item item) {
-    carried[item.thread] = item.number;
+    carried[item.seat] = item.number;
     if (item.number % 97 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(5));  // The others fall asleep.
     return item.number < 499;
   };
   const auto note = [&](Item item) {
-    seen.push_back(carried[item.thread]);
+    seen.push_back(carried[item.seat]);
     return true;
   };
   run_stages({{Stage::Parallel, begin}, {Stage::InOrder, note}});

@@ -104,11 +104,15 @@ FieldValue SpanFields::get(const Getter& getter, const Mark& mark, const Payload
   }
 }
 
-SpanEdges::Found SpanFields::read(SpanSide side, const Mark& mark, const Payload& payload, SpanEdge& edge) {
+void SpanFields::read(const Mark& mark, const Payload& payload, SpanEdge& start, SpanEdge& end) {
   if (payload.type >= plans_.size() || !plans_[payload.type][0].made) [[unlikely]]
     add_plans(payload);
-  const Plan& plan = plans_[payload.type][index_of(side)];
-  if (!plan.matches) return Found::OtherEvent;
+  const auto& [as_start, as_end] = plans_[payload.type];
+  end.found = as_end.matches ? read_edge(as_end, mark, payload, end) : SpanEdge::Found::OtherEvent;
+  start.found = as_start.matches ? read_edge(as_start, mark, payload, start) : SpanEdge::Found::OtherEvent;
+}
+
+SpanEdge::Found SpanFields::read_edge(const Plan& plan, const Mark& mark, const Payload& payload, SpanEdge& edge) {
   if (plan.is_text) {
     text_fields_.clear();
     add_text_fields(payload.bytes, text_fields_);
@@ -125,14 +129,14 @@ SpanEdges::Found SpanFields::read(SpanSide side, const Mark& mark, const Payload
       word = mark.task.is_idle() ? -1 - mark.cpu : mark.task.tid;  // Each CPU has an idle task of its own.
     } else {
       const FieldValue value = get(getter, mark, payload);
-      if (value.index() == 0) return Found::Damaged;
+      if (value.index() == 0) return SpanEdge::Found::Damaged;
       word = key_word(value, edge.key);
     }
     std::memcpy(&edge.key[at], &word, sizeof word);
     at += sizeof word;
   }
   edge.group = plan.by.from == Getter::From::Nowhere ? 0 : group_of(get(plan.by, mark, payload));
-  return Found::Edge;
+  return SpanEdge::Found::Edge;
 }
 
 std::size_t SpanFields::group_of(const FieldValue& value) {

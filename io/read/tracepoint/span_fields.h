@@ -31,7 +31,7 @@ class SpanFields : public SpanEdges {
   // Call it before the first mark. An unknown field gets a UsageError that lists the known ones: from here, or with a
   // text trace from read().
   void open(const TraceInfo& info);
-  Found read(SpanSide side, const Mark& mark, const Payload& payload, SpanEdge& edge) override;
+  void read(const Mark& mark, const Payload& payload, SpanEdge& start, SpanEdge& end) override;
 
   const Cell& value_of(std::size_t group) const { return values_[group]; }  // Of the field `by`.
 
@@ -54,6 +54,7 @@ class SpanFields : public SpanEdges {
 
   Plan make_plan(SpanSide side, const EventType& type, std::string_view first_text);
   void add_plans(Payload first);
+  SpanEdge::Found read_edge(const Plan& plan, const Mark& mark, const Payload& payload, SpanEdge& edge);
   FieldValue get(const Getter& getter, const Mark& mark, const Payload& payload) const;
   std::size_t group_of(const FieldValue& value);
 

@@ -90,12 +90,12 @@ std::string_view TracepointDecoder::text_at(std::string_view record, Text text) 
   return until_nul(record.substr(std::min(offset, record.size()), location >> 16));
 }
 
-NameId TracepointDecoder::other_name_at(std::string_view record, const Text& text) const {
+[[gnu::noinline]] NameId TracepointDecoder::other_name_at(std::string_view record, const Text& text) const {
   return names_->intern(text_at(record, text));
 }
 
-void TracepointDecoder::decode_rare(std::string_view record, Nanos time, CpuId cpu, Tid pid, StackId stack,
-                                    EventWriter& out) const {
+[[gnu::flatten]] void TracepointDecoder::decode_rare(std::string_view record, Nanos time, CpuId cpu, Tid pid,
+                                                     StackId stack, EventWriter& out) const {
   const Origin origin{time, cpu, pid, stack};
   if (marked_) {
     const std::uint32_t payload = out.store({type_index_, record});
