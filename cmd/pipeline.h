@@ -11,7 +11,7 @@
 
 #include "core/analysis/row_selection.h"
 #include "core/sink.h"
-#include "io/read/trace_reader.h"
+#include "io/read/replay.h"
 #include "io/write/row_printer.h"
 
 namespace timehist {
@@ -41,6 +41,7 @@ struct PassResult {
 };
 
 // Calls each sink's finish(). Throws Error if the trace cannot be used.
-PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass);
+// The events come from `replay` if that is whole, and otherwise are kept in it.
+PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass, Replay* replay = nullptr);
 
 }  // namespace timehist

@@ -17,10 +17,10 @@ const Criteria& checked(const Criteria& criteria) {
 }  // namespace
 
 Session::Session(const InputOptions& input, const Criteria& criteria, Passes passes)
-    : trace_((checked(criteria), input.resolved_path())), filter_(criteria, trace_.names) {
+    : trace_((checked(criteria), input.resolved_path())), filter_(criteria, trace_.names), passes_(passes) {
   set_thread_count(input.jobs);
   trace_.formats_from = input.formats_from;
-  if (passes == Passes::Many) trace_.input.keep();
+  if (passes != Passes::One) trace_.input.keep();
   // perf.data tells each thread's process before its first event. A tgid column tells it only once the thread runs.
   const bool told_late = trace_.input.can_reread() && !is_perf_data(trace_.input.head());
   if (!criteria.process_names.empty() || criteria.children || (criteria.by_process() && told_late)) select_processes();
@@ -33,7 +33,15 @@ void Session::select_processes() {
   filter_.select_processes(members.take());
 }
 
-const PassResult& Session::run(const Pass& pass) { return result_.emplace(run_again(pass)); }
+const PassResult& Session::run(const Pass& pass) {
+  // A pass that stops at the end of --time lacks events that a later one may need.
+  const bool keeps = passes_ == Passes::Many && !filter_.criteria().time.stop;
+  return result_.emplace(run_pass(trace_, filter_, pass, keeps ? &replay_ : nullptr));
+}
+
+PassResult Session::run_again(const Pass& pass) {
+  return run_pass(trace_, filter_, pass, replay_.is_whole() && pass.read.marks.empty() ? &replay_ : nullptr);
+}
 
 std::vector<std::string> Session::caveats() const {
   std::vector<std::string> lines = recording_caveats(*result_);

@@ -10,7 +10,8 @@ namespace timehist {
 
 class Session {
  public:
-  enum class Passes { One, Many };  // For many, a stream is first copied to a temporary file.
+  // For more than one, a stream is first copied to a temporary file. For many, the first pass keeps its events.
+  enum class Passes { One, Two, Many };
 
   Session(const InputOptions& input, const Criteria& criteria, Passes passes = Passes::One);
 
@@ -21,8 +22,8 @@ class Session {
   // The first pass. What it finds about the recording is what report() tells.
   const PassResult& run(const Pass& pass);
   const PassResult& result() const { return *result_; }
-  // A later pass, which gives each thread the same TaskId.
-  PassResult run_again(const Pass& pass) { return run_pass(trace_, filter_, pass); }
+  // A later pass, which gives each thread the same TaskId. Its TraceInfo is of use only if it asks for marks.
+  PassResult run_again(const Pass& pass);
 
   // Flushes the results, and then gives the caveats on stderr. Throws Error if the recording was corrupt.
   void report(Output& out) const;
@@ -33,6 +34,8 @@ class Session {
 
   Trace trace_;
   Filter filter_;
+  Passes passes_;
+  Replay replay_;
   std::optional<PassResult> result_;
 };
 

@@ -47,7 +47,11 @@ class TimelineCommand : public Command {
       throw UsageError("only a web page marks --events; add -o FILE.html");
     std::optional<OutputFile> file;
     if (form != TimelineForm::Terminal) file.emplace(path_, input_.resolved_path());
-    Session session(input_, criteria_, form == TimelineForm::Perfetto ? Session::Passes::One : Session::Passes::Many);
+    using Passes = Session::Passes;
+    Session session(input_, criteria_,
+                    form == TimelineForm::Perfetto ? Passes::One
+                    : form == TimelineForm::Page   ? Passes::Many
+                                                   : Passes::Two);
     Output out = output_.open();
     switch (form) {
       case TimelineForm::Terminal: print_lanes(session, out); break;
@@ -88,7 +92,6 @@ class TimelineCommand : public Command {
   void print_lanes(Session& session, Output& out) const {
     constexpr std::size_t fewest_columns = 10;
     Survey survey(session.filter());
-
     const std::size_t width = width_ > 0 ? width_ : terminal_width(120);
     const StripLook look{
         .color = out.color(), .axis = true, .worst_delays = width >= 60, .selected = selection_of(survey)};

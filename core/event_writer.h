@@ -17,6 +17,8 @@ class EventWriter {
   static constexpr Nanos longest_span = Nanos{50} * 24 * 3600 * second;
   // A reader should end a batch at about this many events, so that it stays in the cache.
   static constexpr std::size_t batch_size = 4000;
+  // Few batches grow beyond this. Buffers get that room at once: unused, it costs nothing, and growing does.
+  static constexpr std::size_t largest_batch = 3 * batch_size;
 
   void open(EventBatch& batch, std::size_t most = batch_size);
   void close();

@@ -1,8 +1,23 @@
 #include "io/descriptor.h"
 
+#include <fcntl.h>
 #include <poll.h>
 
+#include <cstdlib>
+
 namespace timehist {
+
+std::string temporary_folder() {
+  const char* chosen = std::getenv("TMPDIR");
+  return chosen && *chosen ? chosen : "/tmp";
+}
+
+Descriptor temporary_file() {
+  std::string pattern = temporary_folder() + "/timehist-XXXXXX";
+  Descriptor file(mkostemp(pattern.data(), O_CLOEXEC));
+  if (file) unlink(pattern.c_str());
+  return file;
+}
 
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {

@@ -34,6 +34,11 @@ class Descriptor {
 // "WHAT: the text of errno".
 inline Error system_error(const std::string& what) { return Error{what + ": " + std::strerror(errno)}; }
 
+// TMPDIR, or /tmp.
+std::string temporary_folder();
+// A private file there that has no name, or none with errno set.
+Descriptor temporary_file();
+
 // Writes everything, or returns false with errno set.
 bool write_all(int fd, std::string_view bytes);
 

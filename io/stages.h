@@ -31,6 +31,11 @@ struct Stage {
   std::function<bool(Item)> step;
 };
 
+template <typename Owner>
+Stage stage_of(Stage::Mode mode, Owner* owner, void (Owner::*step)(Item)) {
+  return {mode, [owner, step](Item item) { return (owner->*step)(item), true; }};
+}
+
 // If steps throw, the items before the earliest of them are finished, and its exception is thrown here.
 void run_stages(const std::vector<Stage>& stages);
 

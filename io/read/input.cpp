@@ -133,13 +133,11 @@ std::shared_ptr<ByteStream> Input::event_stream(std::uint64_t offset, std::uint6
 
 const File& Input::file() {
   if (file_ && !file_is_packed_) return *file_;
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string folder = chosen && *chosen ? chosen : "/tmp";
-  const auto failure = [&] { return system_error("cannot keep a copy of " + name() + " in " + folder + " (TMPDIR)"); };
-  std::string pattern = folder + "/timehist-XXXXXX";
-  Descriptor copy(mkostemp(pattern.data(), O_CLOEXEC));
+  const auto failure = [this] {
+    return system_error("cannot keep a copy of " + name() + " in " + temporary_folder() + " (TMPDIR)");
+  };
+  Descriptor copy = temporary_file();
   if (!copy) throw failure();
-  unlink(pattern.c_str());
   for (InputBuffer buffer(stream());; buffer.consume(buffer.data().size())) {
     try {
       if (!buffer.fill()) break;

@@ -16,6 +16,8 @@ struct ReadMark {
   bool starved = false;  // A live input had nothing more, so what is ready should be shown now.
   Nanos latest = unknown;
   std::uint64_t late_events = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_total = 0;  // 0 if not known.
 };
 
 class TraceReader {

@@ -69,4 +69,24 @@ TEST_CASE("a strip sums each column exactly, from the records or from a tape") {
   CHECK(!short_tape.play(tasks, strip));
 }
 
+TEST_CASE("a tape keeps stretches of any length, and what is unknown") {
+  TaskTable tasks;
+  const TaskRef task = tasks.add(1).ref;
+  const Nanos unit = GENERATE(as<Nanos>{}, 1, 0xffff'ffff, 1000 * second);
+  RecordBatch batch;
+  batch.records = {
+      Wait{.ready = 2 * unit, .end = 3 * unit, .task = task},
+      Slice{.begin = 3 * unit, .end = 4 * unit, .task = task, .start = Start::Seen},
+      Wait{.left = 4 * unit, .ready = 7 * unit, .end = 9 * unit, .task = task, .state = TaskState::Blocked}};
+  const NameTable names;
+  const Filter filter({}, names);
+  Tape tape(filter);
+  tape.consume(batch);
+  Strip strip({{0, 10 * unit}, 1, {0}, {task}});
+  REQUIRE(tape.play(tasks, strip));
+  const ThreadCell& cell = strip.threads()[0].cells[0];
+  CHECK(std::array{cell.running, cell.waiting, cell.blocked, cell.asleep} ==
+        std::array<Nanos, 4>{unit, 3 * unit, 3 * unit, 0});
+}
+
 }  // namespace timehist::test

@@ -10,7 +10,7 @@ namespace timehist {
 
 class Tape : public Sink {
  public:
-  explicit Tape(const Filter& filter, std::size_t capacity = 1 << 19) : filter_(filter), capacity_(capacity) {
+  explicit Tape(const Filter& filter, std::size_t capacity = 3 << 20) : filter_(filter), capacity_(capacity) {
     entries_.reserve(capacity);
   }
 
@@ -26,19 +26,27 @@ class Tape : public Sink {
 
  private:
   enum class Kind : std::uint8_t { Slice, UnknownSlice, Wait, OpenWait, Gap, Interrupt };
+  // Fresh memory is most of a tape's cost, so a stretch of time takes 32 bits. The few longer ones are kept apart.
+  using Span = std::uint32_t;
+  static constexpr Span kept_apart = ~Span{0};
   struct Entry {
-    Nanos begin;
-    Nanos end;
-    std::int64_t detail;  // A slice's name, or when a wait's thread was ready.
+    Span step;  // From the end of the entry before to its own.
+    Span length;
+    std::uint32_t detail;  // A slice's name, or the Span of a wait's delay.
     TaskId task;
     CpuId cpu;
     Kind kind;
     TaskState state;
   };
 
+  Span span_of(Nanos from, Nanos to);
+  Entry& add(Kind kind, Interval interval, CpuId cpu);
+
   const Filter& filter_;
   std::size_t capacity_;
   std::vector<Entry> entries_;
+  std::vector<Nanos> long_spans_;
+  Nanos last_end_ = 0;
   bool overflowed_ = false;
 };
 

@@ -32,11 +32,13 @@ class TimeGrid {
 
   // Calls function(column, nanoseconds) for each column that shares any time with `interval`.
   template <typename Function>
-  void spread(Interval interval, Function&& function) const {
+  void spread(Interval interval, Function&& function) {
     auto [from, to] = interval.clipped_to(window_);
     if (from >= to) return;
+    if (edges_[latest_] <= from && to <= edges_[latest_ + 1]) [[likely]]
+      return function(latest_, to - from);
     for (std::size_t column = column_of(from); from < to; from = edges_[++column]) {
-      function(column, std::min(to, edges_[column + 1]) - from);
+      function(latest_ = column, std::min(to, edges_[column + 1]) - from);
     }
   }
 
@@ -44,6 +46,7 @@ class TimeGrid {
   Interval window_;
   std::vector<Nanos> edges_;
   double columns_per_nano_;
+  std::size_t latest_ = 0;  // The column that spread() last reached, which mostly holds the next interval whole.
 };
 
 }  // namespace timehist

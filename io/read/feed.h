@@ -1,0 +1,41 @@
+// The first stages of a pass, which give each item some events in time order.
+#pragma once
+
+#include <atomic>
+
+#include "io/read/trace_reader.h"
+#include "io/stages.h"
+
+namespace timehist {
+
+struct alignas(128) Delivery {
+  EventBatch events;
+  ReadMark mark;
+  bool is_last = false;  // No events follow.
+};
+
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  virtual std::vector<Stage> stages() = 0;
+  // After the last delivery: why reading stopped in mid-file, or nothing.
+  virtual std::string corruption() const = 0;
+
+  // Once the item has been through stages().
+  Delivery& delivery_for(Item item) { return deliveries_[item.seat]; }
+  // No more events are needed, so the stages may do nothing.
+  void stop() { stopped_ = true; }
+
+ protected:
+  bool stopped() const { return stopped_; }
+
+ private:
+  std::vector<Delivery> deliveries_{seat_count()};
+  std::atomic<bool> stopped_ = false;
+};
+
+// It fetches blocks, decodes them and merges the events. Throws Error if the trace cannot be used.
+std::unique_ptr<Feed> open_feed(Trace& trace, const ReadOptions& options, TraceInfo& info);
+
+}  // namespace timehist
