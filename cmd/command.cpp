@@ -19,8 +19,9 @@ const CommandInfo& take_command(std::vector<std::string>& arguments) {
   auto word = arguments.begin();
   while (word != arguments.end()) {
     const bool takes_value = *word == "-i" || *word == "--input";
-    if (!takes_value && *word != "-f" && *word != "-v" && !word->starts_with("--input=") && *word != "--no-pager")
-      break;
+    const bool is_flag =
+        *word == "-f" || *word == "--force" || *word == "-v" || *word == "--verbose" || *word == "--no-pager";
+    if (!is_flag && !word->starts_with("-i") && !word->starts_with("--input")) break;
     word += takes_value && word + 1 != arguments.end() ? 2 : 1;
   }
   if (word == arguments.end() || word->starts_with('-')) return rows_command;

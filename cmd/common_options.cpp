@@ -76,7 +76,7 @@ Output OutputOptions::open() const {
   const bool terminal = isatty(STDOUT_FILENO) != 0;
   const bool welcome = terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
   const bool colored = format == Format::Text && (color == Color::Always || (color == Color::Auto && welcome));
-  return {terminal && !no_pager ? pager_command() : "", colored};
+  return {terminal && !no_pager ? pager_command() : "", colored, terminal && format == Format::Csv};
 }
 
 void add_task_filter_options(Options& options, Criteria& criteria) {
@@ -104,6 +104,11 @@ void add_filter_options(Options& options, Criteria& criteria) {
   options.duration("min-delay", "only where the scheduling delay is at least this, as in 500us", criteria.min_delay);
   options.duration("min-wait", "only where the wait time is at least this", criteria.min_wait);
   options.duration("min-run", "only where the run time is at least this", criteria.min_run);
+}
+
+const Criteria& checked(const Criteria& criteria) {
+  if (criteria.children && !criteria.by_process()) throw UsageError("--children needs -p to say whose children");
+  return criteria;
 }
 
 void CommonOptions::add_to(Options& options) {

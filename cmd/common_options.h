@@ -39,6 +39,9 @@ void add_task_filter_options(Options& options, Criteria& criteria);
 void add_filter_options(Options& options, Criteria& criteria);
 
 // What a command that reads one recording takes.
+// Throws UsageError for filters that make no sense together.
+const Criteria& checked(const Criteria& criteria);
+
 struct CommonOptions {
   InputOptions input;
   Criteria criteria;

@@ -24,6 +24,7 @@ void Gate::examine(Session& session, Evidence needed) {
   };
   check(!result.corruption.empty(), "is corrupt");
   check(!result.info->cut.empty(), "is cut short");
+  check(result.info->unreadable_lines > 0, "has lines that cannot be read");
   check(health.total(&CpuHealth::gaps) > 0, "lost events");
   check(needed != Evidence::Events && result.outcome.coverage.partial(), "holds only some tasks or CPUs");
   check(needed == Evidence::Delays && health.wakeups == 0 && health.unknown_delays > 0, "has no wake-up events");

@@ -10,8 +10,7 @@ namespace {
 
 Distributions describe_groups(const Latency& latency, GroupBy by, const NameTable& names) {
   const auto group = [&latency](std::size_t row) -> const LatencyGroup& { return *latency.groups()[row]; };
-  Distributions groups{
-      .keys = {"latency", latency.groups().size()}, .noun = "delay", .unfinished_key = "still_waiting_ns"};
+  Distributions groups{.keys = {"latency", latency.groups().size()}, .noun = "delay", .unfinished = "waiting"};
   groups.of = [group](std::size_t row) -> const Distribution& { return group(row).delays; };
   Table& keys = groups.keys;
   if (by == GroupBy::Cpu || by == GroupBy::Priority) {

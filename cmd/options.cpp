@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/program_options.hpp>
 #include <charconv>
+#include <filesystem>
 
 #include "core/name_list.h"
 #include "core/time.h"
@@ -55,6 +56,13 @@ std::string unknown_option(const std::string& typed, const std::vector<Option>& 
   const bool suggest = typed.starts_with("--") && !near.empty();
   return fmt::format("unknown option '{}'; {}", typed,
                      suggest ? "did you mean --" + near.front() + "?" : "--help lists the options");
+}
+
+std::string stray_word(const std::string& word) {
+  std::error_code ignored;
+  return fmt::format("unexpected word '{}'; {}", word,
+                     std::filesystem::exists(word, ignored) ? "a recording goes after -i, as in -i " + word
+                                                            : "a command goes first, and a recording after -i");
 }
 
 }  // namespace
@@ -128,9 +136,7 @@ void Options::parse(std::vector<std::string> arguments) const {
   }
   for (po::option& word : given) {
     if (word.position_key >= 0) {
-      if (!operands_)
-        throw UsageError(fmt::format(
-            "unexpected word '{0}'; a command goes first, and a recording after -i, as in -i {0}", word.value.front()));
+      if (!operands_) throw UsageError(stray_word(word.value.front()));
       operands_->push_back(word.value.front());
       continue;
     }

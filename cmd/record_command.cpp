@@ -9,6 +9,7 @@
 #include "cmd/diagnostics.h"
 #include "cmd/record_keeper.h"
 #include "cmd/record_report.h"
+#include "cmd/record_status.h"
 #include "io/record/recorder_process.h"
 #include "io/write/units.h"
 
@@ -85,7 +86,7 @@ class RecordCommand : public Command {
     if (path_ == "-") throw UsageError("a recording cannot go to standard output; name a file with -o");
     if (duration_ == 0 || criteria_.min_delay == 0)
       throw UsageError("-d and --until-delay need more than 0, as in 10ms");
-    if (criteria_.children && !criteria_.by_process()) throw UsageError("--children needs -p to say whose children");
+    checked(criteria_);
     if (watches()) return;
     if (criteria_.any()) {
       throw UsageError(

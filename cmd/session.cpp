@@ -7,14 +7,6 @@
 #include "io/stages.h"
 
 namespace timehist {
-namespace {
-
-const Criteria& checked(const Criteria& criteria) {
-  if (criteria.children && !criteria.by_process()) throw UsageError("--children needs -p to say whose children");
-  return criteria;
-}
-
-}  // namespace
 
 Session::Session(const InputOptions& input, const Criteria& criteria, Passes passes)
     : trace_((checked(criteria), input.resolved_path())), filter_(criteria, trace_.names), passes_(passes) {

@@ -64,7 +64,7 @@ class SpanCommand : public Command {
     const auto group = [this, &spans](std::size_t row) -> const SpanGroup& { return spans.groups()[shown_[row]]; };
     const auto value = [this, &fields](std::size_t row) { return fields.value_of(shown_[row]); };
 
-    Distributions groups{.keys = {"spans", shown_.size()}, .noun = "span", .unfinished_key = "still_open_ns"};
+    Distributions groups{.keys = {"spans", shown_.size()}, .noun = "span", .unfinished = "open"};
     groups.of = [group](std::size_t row) -> const Distribution& { return group(row).spans; };
     groups.label = [this, value](std::size_t row) {
       return by_.empty() ? "all spans" : fmt::format("{}={}", by_, cell_text(value(row), Unit::Text));

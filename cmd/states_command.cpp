@@ -2,6 +2,7 @@
 #include "cmd/diagnostics.h"
 #include "cmd/session.h"
 #include "cmd/symbol_options.h"
+#include "io/write/folded_printer.h"
 #include "io/write/states_printer.h"
 
 namespace timehist {

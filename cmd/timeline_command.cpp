@@ -109,7 +109,9 @@ class TimelineCommand : public Command {
     Survey survey(session.filter());
     const Strip strip = measure_lanes(
         session, survey, [](const StripPlan& plan) { return picture_columns(plan.cpus.size() + plan.threads.size()); });
-    PictureWords words{timeline_title(session.trace().input), timeline_subtitle(survey), timeline_warnings(session)};
+    PictureWords words{timeline_title(session.trace().input), timeline_subtitle(survey)};
+    if (survey.ranking().size() > top_) words.notes.push_back(threads_left_out(survey));
+    for (const std::string& warning : timeline_warnings(session)) words.notes.push_back("Warning: " + warning + ".");
     file.write(svg_picture(strip, session.names(), words, selection_of(survey)));
   }
 

@@ -1,5 +1,6 @@
 #include "cmd/timeline_frame.h"
 
+#include <boost/algorithm/string/replace.hpp>
 #include <filesystem>
 
 #include "io/write/units.h"
@@ -21,6 +22,8 @@ std::vector<std::string> timeline_warnings(Session& session) {
   const PassResult& result = session.result();
   std::vector<std::string> lines = session.caveats();
   if (!result.corruption.empty()) lines.push_back(result.corruption);
+  const Input& input = session.trace().input;
+  for (std::string& line : lines) boost::replace_all(line, input.name(), timeline_title(input));
   return lines;
 }
 

@@ -13,7 +13,7 @@ namespace timehist {
 std::string timeline_title(const Input& input);
 std::string timeline_subtitle(const Survey& survey);
 
-// What stderr will say, for a file that is read far from it.
+// What stderr will say, for a file that is read far from it. It too leaves the folder out.
 std::vector<std::string> timeline_warnings(Session& session);
 
 // Throws Error if --time or -C leaves nothing to draw.

@@ -30,8 +30,8 @@ CPUs
 What it cannot tell
 	Each question that this recording leaves open, and what it lacks.
 
-The recording needs no sched_switch events for this command.
-A perf.data does.
+This command does without sched_switch events, though a perf.data needs
+at least one tracepoint.
 
 # OPTIONS
 

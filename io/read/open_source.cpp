@@ -33,7 +33,7 @@ class CopiedSource : public Source {
 
 void refuse_other_archives(std::string_view head) {
   static constexpr std::array<std::pair<std::string_view, std::string_view>, 4> archives{
-      {{"BZh9", "bzip2"}, {"PK\3\4", "zip"}, {"\4\"M\30", "lz4"}, {"7z\274\257", "7z"}}};
+      {{"BZh", "bzip2"}, {"PK\3\4", "zip"}, {"\4\"M\30", "lz4"}, {"7z\274\257", "7z"}}};
   for (const auto& [magic, name] : archives) {
     if (head.starts_with(magic))
       throw Error(fmt::format("it is a {} file; unpack it first, or use gzip, xz or zstd", name));

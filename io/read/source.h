@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -60,6 +59,7 @@ struct TraceInfo {
   bool has_contexts = true;  // Events tell whether an interrupt raised them.
   EventFormats formats;
   StableVector<EventType> types;
+  std::uint64_t unreadable_lines = 0;  // Of scheduler events, in text.
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_total = 0;   // 0 if not known.
   std::vector<std::string> notes;  // For stderr, each a line that names the cause and any remedy.

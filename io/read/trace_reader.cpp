@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "io/write/units.h"
+
 namespace timehist {
 namespace {
 
@@ -66,8 +68,7 @@ std::string TraceReader::progress() const {
   std::uint64_t events = 0;
   for (std::size_t i = 0; i < info_.types.size(); ++i) events += info_.types[i].count;
   if (events == 0) return "no event could be read";
-  const Nanos latest = std::max<Nanos>(writer_.latest(), 0);
-  return fmt::format("{} events were read, up to {}.{:06} s", events, latest / second, latest % second / microsecond);
+  return fmt::format("{} events were read, up to {} s", events, time_text(std::max<Nanos>(writer_.latest(), 0)));
 }
 
 }  // namespace timehist

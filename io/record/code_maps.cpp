@@ -1,6 +1,6 @@
 #include "io/record/code_maps.h"
 
-#include <elf.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -10,8 +10,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "io/record/kernel_text.h"
 #include "io/record/live_records.h"
+#include "io/symbols/elf_file.h"
+#include "io/whole_file.h"
 
 namespace timehist {
 namespace {
@@ -42,7 +43,7 @@ std::uint8_t query_build_id(const Descriptor& maps, std::uint64_t address, Build
 CodeMaps code_maps_of(Tid pid) {
   using live::packed;
   const Descriptor file(open(fmt::format("/proc/{}/maps", pid).c_str(), O_RDONLY | O_CLOEXEC));
-  std::istringstream lines(kernel_text(file));
+  std::istringstream lines(whole_file(file));
   CodeMaps maps;
   for (std::string line; std::getline(lines, line);) {
     std::uint64_t begin = 0;
@@ -101,22 +102,13 @@ std::string kernel_map_records() {
 }
 
 std::string kernel_build_id() {
-  const std::string notes = kernel_text("/sys/kernel/notes");
-  const auto aligned = [](std::size_t size) { return (size + 3) / 4 * 4; };
-  for (std::size_t at = 0; at + sizeof(Elf32_Nhdr) <= notes.size();) {
-    const auto note = live::load<Elf32_Nhdr>(notes, at);
-    const std::size_t name_at = at + sizeof note;
-    const std::size_t body_at = name_at + aligned(note.n_namesz);
-    at = body_at + aligned(note.n_descsz);
-    BuildIdBytes id{};
-    const bool wanted = note.n_type == NT_GNU_BUILD_ID && std::string_view(&notes[name_at]) == ELF_NOTE_GNU;
-    if (!wanted || at > notes.size() || note.n_descsz > id.size()) continue;
-    const auto size = static_cast<std::uint8_t>(notes.copy(id.data(), note.n_descsz, body_at));
-    constexpr std::uint16_t states_size = 1 << 15;
-    return live::record(0, PERF_RECORD_MISC_KERNEL | states_size,
-                        live::packed(no_tid, id, size, std::array<char, 3>{}, live::padded(kernel_image_name, 64)));
-  }
-  return "";
+  const std::string found = build_id_in_notes(whole_file("/sys/kernel/notes"));
+  BuildIdBytes id{};
+  if (found.empty() || found.size() > id.size()) return "";
+  const auto size = static_cast<std::uint8_t>(found.copy(id.data(), id.size()));
+  constexpr std::uint16_t states_size = 1 << 15;
+  return live::record(0, PERF_RECORD_MISC_KERNEL | states_size,
+                      live::packed(no_tid, id, size, std::array<char, 3>{}, live::padded(kernel_image_name, 64)));
 }
 
 }  // namespace timehist

@@ -1,5 +1,6 @@
 #include "io/record/event_window.h"
 
+#include "io/read/unpacker.h"
 #include "io/record/live_records.h"
 
 namespace timehist {
@@ -33,16 +34,14 @@ void EventWindow::drop_oldest() {
 
 void EventWindow::move_to(PerfFile& file) {
   file.add(census_.start_up_records());
-  const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  if (!context) throw std::bad_alloc();
+  const std::unique_ptr<Unpacker> unpacker = Unpacker::make(Packing::Zstd);
   std::string piece(PerfRing::piece_size, '\0');
   for (; !rounds_.empty(); rounds_.pop_front()) {
-    ZSTD_inBuffer in{rounds_.front().packed.data(), rounds_.front().packed.size(), 0};
-    for (std::size_t left = 1; left != 0;) {
-      ZSTD_outBuffer out{piece.data(), piece.size(), 0};
-      left = ZSTD_decompressStream(context.get(), &out, &in);
-      if (ZSTD_isError(left)) throw Error(std::string("cannot unpack the window: ") + ZSTD_getErrorName(left));
-      file.add({piece.data(), out.pos});
+    std::string_view packed = rounds_.front().packed;
+    for (bool ended = false; !ended;) {
+      std::span<char> room(piece);
+      ended = unpacker->step(packed, room);
+      file.add({piece.data(), piece.size() - room.size()});
     }
     file.end_round();
   }

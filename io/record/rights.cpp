@@ -6,8 +6,8 @@
 #include <sstream>
 #include <vector>
 
-#include "io/record/kernel_text.h"
 #include "io/record/libtracefs.h"
+#include "io/whole_file.h"
 
 namespace timehist {
 namespace {
@@ -59,19 +59,19 @@ std::string perf_events_obstacle(const Rights& rights, int refusal) {
 
 Rights Rights::of_this_process() {
   Rights rights;
-  if (const std::string level = kernel_text("/proc/sys/kernel/perf_event_paranoid"); !level.empty()) {
+  if (const std::string level = whole_file("/proc/sys/kernel/perf_event_paranoid"); !level.empty()) {
     rights.paranoid = std::stoi(level);
   }
-  const std::string status = kernel_text("/proc/self/status");
+  const std::string status = whole_file("/proc/self/status");
   rights.perfmon = (status_field(status, "CapEff") & (1ULL << CAP_PERFMON | 1ULL << CAP_SYS_ADMIN)) != 0;
   rights.under_seccomp = status_field(status, "Seccomp") != 0;
-  std::istringstream uid_map(kernel_text("/proc/self/uid_map"));
+  std::istringstream uid_map(whole_file("/proc/self/uid_map"));
   std::uint64_t first = 0;
   std::uint64_t count = 0;
   rights.in_user_namespace = uid_map >> first >> first >> count && count != 0xffffffff;
   if (const char* path = mounted_tracefs()) {
     rights.tracefs_path = path;
-    const bool readable = !kernel_text(rights.tracefs_path + "/events/header_page").empty();
+    const bool readable = !whole_file(rights.tracefs_path + "/events/header_page").empty();
     rights.tracefs = readable ? Tracefs::Readable : Tracefs::Unreadable;
   }
   return rights;

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "io/read/cursor.h"
-#include "io/record/kernel_text.h"
 #include "io/record/live_records.h"
+#include "io/whole_file.h"
 
 namespace timehist {
 namespace {
@@ -55,12 +55,12 @@ TaskCensus TaskCensus::of_this_machine(bool with_maps) {
 
 void TaskCensus::read_process(Tid pid, bool with_maps) {
   // "pid (name) S ppid ...", where the name may hold anything.
-  const std::string stat = kernel_text(fmt::format("/proc/{}/stat", pid));
+  const std::string stat = whole_file(fmt::format("/proc/{}/stat", pid));
   const std::size_t name_end = stat.rfind(") ");
   if (name_end == std::string::npos || name_end + 4 > stat.size()) return;
   const Tid parent = std::atoi(&stat[name_end + 4]);
   for (const Tid tid : numbered_entries(fmt::format("/proc/{}/task", pid))) {
-    const std::string line = kernel_text(fmt::format("/proc/{}/task/{}/comm", pid, tid));
+    const std::string line = whole_file(fmt::format("/proc/{}/task/{}/comm", pid, tid));
     if (line.empty()) continue;
     Thread& thread = threads_[tid] = {pid, parent, line.substr(0, std::min(line.size() - 1, max_comm_length))};
     if (with_maps && tid == pid) thread.maps = std::make_shared<CodeMaps>(code_maps_of(pid));

@@ -1,12 +1,12 @@
 #include "io/record/tracepoints.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 #include <unistd.h>
 
 #include <map>
 #include <memory>
 
+#include "io/read/tracepoint/event_names.h"
 #include "io/read/tracepoint/tracepoint_role.h"
 #include "io/read/tracepoint/tracing_data.h"
 #include "io/record/libtracefs.h"
@@ -66,11 +66,10 @@ void add_matching(const NameList& patterns, std::vector<Tracepoint>& chosen) {
     const bool with_system = pattern.find(':') != std::string::npos;
     std::vector<std::string> others;
     for (const Tracepoint& known : all) {
-      const std::string name = with_system ? known.full_name() : known.name;
-      if (fnmatch(pattern.c_str(), name.c_str(), 0) == 0) {
+      if (matches_event(pattern, known.system, known.name)) {
         add_tracepoint(known.system, known.name, true, chosen);
       } else {
-        others.push_back(name);
+        others.push_back(with_system ? known.full_name() : known.name);
       }
     }
     if (others.size() < all.size()) continue;

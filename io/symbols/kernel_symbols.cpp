@@ -1,33 +1,17 @@
 #include "io/symbols/kernel_symbols.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/utsname.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include "io/read/byte_stream.h"
+#include "io/whole_file.h"
 
 namespace timehist {
 namespace {
 
 constexpr std::uint64_t smallest_page = 4096;
-
-// Files in /proc, and pipes, tell no size. Empty if it cannot be read.
-std::string whole_file(const std::string& path) {
-  constexpr std::size_t step = 256 << 10;
-  const Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  text.reserve(32 * step);
-  std::size_t size = 0;
-  for (ssize_t count = 1; fd && count > 0 && size < max_section_size; size += std::max<ssize_t>(count, 0)) {
-    if (size == text.size()) text.resize(size + step);
-    count = TEMP_FAILURE_RETRY(read(fd.get(), &text[size], text.size() - size));
-  }
-  text.resize(size);
-  return text;
-}
 
 // kallsyms gives no sizes, nor does an image for the labels of assembly code. Those reach to the next symbol.
 constexpr std::uint64_t up_to_next = ~std::uint64_t{0};

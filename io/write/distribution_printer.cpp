@@ -44,10 +44,8 @@ Table table_of(const Distributions& groups, const std::vector<std::size_t>& orde
           [least, stats](std::size_t row) { return if_known(least ? stats(row).min_at() : stats(row).max_at()); });
     }
   }
-  if (!groups.unfinished_key.empty()) {
-    table.add(groups.unfinished_key, "", Unit::Duration,
-              [&](std::size_t row) { return if_known(groups.of(order[row]).longest_unfinished()); });
-  }
+  table.add("still_" + groups.unfinished + "_ns", "", Unit::Duration,
+            [&](std::size_t row) { return if_known(groups.of(order[row]).longest_unfinished()); });
   return table;
 }
 
@@ -108,7 +106,7 @@ void print_footnotes(const Distributions& groups, const std::vector<std::size_t>
   }
   if (cut.empty()) return;
   std::sort(cut.begin(), cut.end());
-  out.write("\nStill waiting when the trace ended, and not in the figures above:\n");
+  out.print("\nStill {} when the trace ended, and not in the figures above:\n", groups.unfinished);
   for (std::size_t i = 0; i < std::min(cut.size(), most_listed); ++i) {
     out.print("  at least {:>8}  {}\n", duration_text(-cut[i].first), terminal_text(groups.label(cut[i].second)));
   }

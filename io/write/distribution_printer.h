@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "core/analysis/distribution.h"
 #include "core/table.h"
@@ -16,7 +15,7 @@ struct Distributions {
   std::function<const Distribution&(std::size_t group)> of;
   std::function<std::string(std::size_t group)> label;  // For headings and messages.
   std::string noun;                                     // One of the things measured: "delay".
-  std::string unfinished_key = {};                      // The column of lower bounds, if there can be any.
+  std::string unfinished;                               // What one still is if the trace ends first: "waiting".
 };
 
 struct DistributionLayout {

@@ -140,7 +140,7 @@ void append_json(const std::vector<Field>& fields, std::string& json) {
 template <Syntax Kind>
 char* put_fields(FieldWriter<Kind> out, const FieldRow& row, const RowDetails& details, const RowLayout& layout) {
   const Slice* slice = row.slice;
-  const TaskRef* sender = row.waker && row.waker->may_be_task() ? &row.waker->task : nullptr;
+  const TaskRef* sender = row.waker && row.waker->may_be_task() && !row.waker->presumed ? &row.waker->task : nullptr;
   out.if_known("time_ns", row.time);
   out.if_known("cpu", row.cpu);
   out.if_known("tid", row.task->tid);

@@ -49,7 +49,6 @@ std::string parts_json(const Incident& incident, const NameTable& names, const I
       if (link != &leaf && link->kind == PartKind::AsleepOnTask)
         via.push_back(fmt::format("{{{}}}", task_fields(link->task, names)));
     }
-
     leaves.emplace_back(
         leaf.time, fmt::format(R"({{"ns":{},"kind":"{}",{},"prio":{},"irq":{},"call_chain":{},"via":[{}]}})", leaf.time,
                                kind_name(leaf), task_fields(task, names), number_or_null(prio, prio != no_prio),

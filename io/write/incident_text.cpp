@@ -7,6 +7,7 @@
 
 #include "core/int_list.h"
 #include "io/write/name_forms.h"
+#include "io/write/timeline/labels.h"
 #include "io/write/units.h"
 
 namespace timehist {
@@ -52,7 +53,7 @@ std::string idle_hint(const std::vector<CpuId>& idle_cpus) {
 }  // namespace
 
 std::string IncidentText::label(const TaskRef& task) const {
-  return task.exists() ? task_label({task.id, task.tid, no_tid, task.name}, names_) : "other tasks";
+  return task.exists() ? lane_label(task, names_) : "other tasks";
 }
 
 std::string IncidentText::overview(const DelayOverview& overview, const Question& question, bool selected) const {
@@ -261,18 +262,6 @@ std::string IncidentText::cause(const Incident& incident, const std::vector<CpuI
         "the trace does not show who woke it, or what that task did meanwhile. Record sched:sched_waking on every CPU.";
   }
   return incident.touches_gap ? text + " Events were lost during this time, so the story may be incomplete." : text;
-}
-
-std::string wrapped(std::string_view text, std::size_t indent, std::size_t width) {
-  std::string lines;
-  std::string line;
-  while (!text.empty()) {
-    const std::string_view word = text.substr(0, text.find(' '));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
-    if (!line.empty() && display_width(line) + 1 + display_width(word) > width) lines += std::exchange(line, {}) + '\n';
-    line.append(line.empty() ? indent : 1, ' ').append(word);
-  }
-  return lines + line + '\n';
 }
 
 }  // namespace timehist

@@ -45,7 +45,4 @@ class IncidentText {
   ChainOf chain_;
 };
 
-// Breaks text at spaces into lines of at most `width` columns, each indented and ended by a newline.
-std::string wrapped(std::string_view text, std::size_t indent, std::size_t width);
-
 }  // namespace timehist

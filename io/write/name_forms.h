@@ -18,6 +18,8 @@ std::string terminal_text(std::string_view raw);
 std::size_t display_width(std::string_view text);
 std::string pad_right(std::string_view text, std::size_t width);
 std::string pad_left(std::string_view text, std::size_t width);
+// Breaks text at spaces into lines of at most `width` columns, each indented and ended by a newline.
+std::string wrapped(std::string_view text, std::size_t indent, std::size_t width);
 
 // Quoted where needed, and safe from a spreadsheet's formulas.
 std::string csv_field(std::string_view raw);

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "io/descriptor.h"
+#include "io/write/name_forms.h"
 
 namespace timehist {
 namespace {
@@ -21,6 +22,13 @@ int redirect(int fd, int target) {
   const int saved = fcntl(fd, F_DUPFD_CLOEXEC, 3);
   dup2(target, fd);
   return saved;
+}
+
+std::string escaped_lines(std::string_view text) {
+  std::string escaped;
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+    (escaped += terminal_text(text.substr(0, end))) += '\n';
+  return escaped += terminal_text(text);
 }
 
 }  // namespace
@@ -49,11 +57,11 @@ void Output::flush() {
 }
 
 void Output::write_through(std::string_view text) {
-  if (!started_.exchange(true)) {
+  if (!std::exchange(started_, true)) {
     if (!pager_.empty()) start_pager();
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20);  // Fewer turns between us and the reader, if it is a pipe.
   }
-  if (write_all(STDOUT_FILENO, text)) return;
+  if (escapes_ ? write_all(STDOUT_FILENO, escaped_lines(text)) : write_all(STDOUT_FILENO, text)) return;
   if (errno == EPIPE) throw OutputClosed();
   throw system_error("cannot write the output");
 }

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <sys/types.h>
 
-#include <atomic>
 #include <string>
 #include <string_view>
 
@@ -26,7 +25,9 @@ inline constexpr std::string_view reset = "\x1b[m";
 class Output {
  public:
   // `pager` is a shell command, or empty. It starts at the first write, and then gets a terminal's stderr too.
-  Output(std::string pager, bool color) : pager_(std::move(pager)), color_(color) {}
+  // With `escapes`, it shows control characters as text, for a format that has no escape of its own for them.
+  Output(std::string pager, bool color, bool escapes = false)
+      : pager_(std::move(pager)), color_(color), escapes_(escapes) {}
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   // Waits for the pager. It does not flush, because that can fail.
@@ -44,7 +45,6 @@ class Output {
   std::string styled(std::string_view look, std::string_view text) const {
     return color_ ? fmt::format("{}{}{}", look, text, style::reset) : std::string(text);
   }
-  bool started() const { return started_; }  // Any thread may ask.
 
  private:
   void write_through(std::string_view text);
@@ -52,8 +52,9 @@ class Output {
 
   std::string pager_;
   bool color_;
+  bool escapes_;
   std::string buffer_;
-  std::atomic<bool> started_ = false;
+  bool started_ = false;
   pid_t pager_pid_ = 0;
   int saved_stdout_ = -1;
   int saved_stderr_ = -1;

@@ -70,29 +70,25 @@ Table long_table(bool processes, std::size_t rows, const TimesOf& times, const N
 Table cpu_table(const CpuLoad& load, const std::vector<std::size_t>& ids) {
   using Cpu = const CpuLoad::Cpu&;
   Table table{"cpus", ids.size()};
-  const auto add = [&](const char* key, const char* title, Unit unit, auto cell, bool is_known = true) {
+  bool is_known = true;
+  const auto add = [&](const char* key, const char* title, Unit unit, auto cell) {
     table.add(key, title, unit, [&load, &ids, cell, is_known](std::size_t row) {
       return is_known ? Cell(cell(load.cpus()[ids[row]])) : Cell();
     });
   };
   const Nanos span = load.span();
-  const bool queues = load.knows_queues() && span > 0;
   table.add("cpu", "cpu", Unit::Count, [&ids](std::size_t row) { return static_cast<std::int64_t>(ids[row]); });
   add("busy_ns", "busy", Unit::Duration, [](Cpu cpu) { return cpu.time.busy; });
   add("", "share", Unit::Percent, [span](Cpu cpu) { return percent_of(cpu.time.busy, span); });
   add("idle_ns", "idle", Unit::Duration, [](Cpu cpu) { return cpu.time.idle; });
   add("unknown_ns", "unknown", Unit::Duration, [](Cpu cpu) { return cpu.time.unknown_time; });
   add("switches", "switches", Unit::Count, [](Cpu cpu) { return cpu.time.switches; });
-  add(
-      "mean_queue", "mean queue", Unit::Real, [span](Cpu cpu) { return cpu.queued_time / static_cast<double>(span); },
-      queues);
-  add(
-      "max_queue", "max queue", Unit::Count, [](Cpu cpu) { return cpu.longest_queue; }, queues);
-  add(
-      "max_queue_at_ns", "max at", Unit::Time, [](Cpu cpu) { return if_known(cpu.longest_queue_at); }, queues);
-  add(
-      "idle_while_queued_ns", "idle while others queued", Unit::Duration, [](Cpu cpu) { return cpu.idle_while_queued; },
-      queues);
+  is_known = load.knows_queues() && span > 0;
+  add("mean_queue", "mean queue", Unit::Real, [span](Cpu cpu) { return cpu.queued_time / static_cast<double>(span); });
+  add("max_queue", "max queue", Unit::Count, [](Cpu cpu) { return cpu.longest_queue; });
+  add("max_queue_at_ns", "max at", Unit::Time, [](Cpu cpu) { return if_known(cpu.longest_queue_at); });
+  add("idle_while_queued_ns", "idle while others queued", Unit::Duration,
+      [](Cpu cpu) { return cpu.idle_while_queued; });
   return table;
 }
 
@@ -131,24 +127,6 @@ void print_states(const States& states, const CpuLoad& load, const TaskTable& ta
   for (const Table* table : tables) {
     if (table != tables.front()) out.write("\n");
     print_table(*table, layout.format, out);
-  }
-}
-
-void print_folded(const OffCpuStacks& stacks, const NameTable& names, Output& out) {
-  const auto frame_text = [](std::string_view raw) {
-    std::string text = terminal_text(raw);
-    std::replace(text.begin(), text.end(), ';', ':');
-    return text;
-  };
-  std::map<std::string, Nanos> lines;
-  for (const auto& [key, time] : stacks.times()) {
-    std::string line = frame_text(names[key.first]);
-    std::for_each(key.second->rbegin(), key.second->rend(),
-                  [&](std::string_view frame) { (line += ';') += frame_text(frame); });
-    lines[line] += time;
-  }
-  for (const auto& [line, time] : lines) {
-    if (time >= microsecond) out.print("{} {}\n", line, time / microsecond);
   }
 }
 

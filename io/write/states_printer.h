@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "core/analysis/cpu_load.h"
-#include "core/analysis/off_cpu_stacks.h"
 #include "core/analysis/states.h"
 #include "io/write/output.h"
 
@@ -25,8 +24,5 @@ struct StatesLayout {
 
 void print_states(const States& states, const CpuLoad& load, const TaskTable& tasks, const NameTable& names,
                   const Filter& filter, const StatesLayout& layout, Output& out);
-
-// The folded form that flame graph tools read: "comm;outermost;...;innermost MICROSECONDS".
-void print_folded(const OffCpuStacks& stacks, const NameTable& names, Output& out);
 
 }  // namespace timehist

@@ -104,8 +104,8 @@ void print_summary_table(const Summary& summary, const NameTable& names, Format 
   };
   const auto nothing = [](const auto&) { return Cell(); };
   const auto add_known = [&](const std::string& key, auto value) {
-    add(
-        key, [value](const ThreadSummary& thread) { return if_known(std::invoke(value, thread)); }, nothing);
+    const auto of_thread = [value](const ThreadSummary& thread) { return if_known(std::invoke(value, thread)); };
+    add(key, of_thread, nothing);
   };
   const auto of_cpu = [&summary](Nanos CpuTime::*part) {
     return [&summary, part](std::size_t id) { return summary.cpus()[id].*part; };
@@ -131,12 +131,10 @@ void print_summary_table(const Summary& summary, const NameTable& names, Format 
                                       {"max_at_ns", &DeltaStats::max_at}}) {
       add_known(key, [get = figure](const ThreadSummary& thread) { return (thread.whole.*get)(); });
     }
-    add(
-        "stddev_percent",
-        [](const ThreadSummary& thread) {
-          return thread.whole.count() > 0 ? Cell(thread.whole.relative_error()) : Cell();
-        },
-        nothing);
+    const auto stddev = [](const ThreadSummary& thread) {
+      return thread.whole.count() > 0 ? Cell(thread.whole.relative_error()) : Cell();
+    };
+    add("stddev_percent", stddev, nothing);
   }
   add_known("migrations", &ThreadSummary::migrations);
   add_known("still_waiting_ns", &ThreadSummary::still_waiting);

@@ -180,6 +180,16 @@ test("hovering gives a slice's figures, and a click its waker", () =>
     assert.ok(await page.isHidden("#selection"));
   }));
 
+test("a waker in text that does not mark interrupts is not given as certain", () => {
+  const waking = "a-7 [000] 10.005000: sched_waking: comm=b pid=8 prio=120 target_cpu=000";
+  const trace = textTrace("unmarked", [[0, 7, "a"], waking, [10, 8, "b"], [20, 0, "swapper/0", "S"]]);
+  return visit(timeline(trace), async (page) => {
+    const { x, y } = await place(page, "cpus", 0.5, 10.011);
+    await page.mouse.click(x, y);
+    assert.match(await page.innerText("#selection"), /woken by\s+a\[7\] or an interrupt on CPU 0/);
+  });
+});
+
 test("a waker that is a task can be followed", () =>
   visit(
     samplePage,

@@ -17,10 +17,9 @@ using ProtoFields = std::map<std::string, std::string>;
 
 // Each message at `depth` (1 for packets, 3 for ftrace events), with the fields inside it and those around it before
 // it.
-std::vector<ProtoFields> proto_messages(const MadeRecording& recording, std::size_t depth,
-                                        const Arguments& flags = {}) {
+std::vector<ProtoFields> proto_messages(const std::string& recording, std::size_t depth, const Arguments& flags = {}) {
   const TempDir dir;
-  timehist_output(Arguments{"timeline", "-i", recording.path(), "-o", dir / "a.pftrace"} + flags);
+  timehist_output(Arguments{"timeline", "-i", recording, "-o", dir / "a.pftrace"} + flags);
   const Outcome decoded = run_program({"protoc", "--decode_raw"}, {.input = read_file(dir / "a.pftrace")});
   REQUIRE(decoded.status == 0);
   std::vector<ProtoFields> messages;
@@ -75,7 +74,7 @@ TEST_CASE("Perfetto's switches and wake-ups equal the rows") {
   std::sort(switches.begin(), switches.end());
   std::sort(wakeups.begin(), wakeups.end());
   REQUIRE(wakeups.size() > 1000);
-  const std::vector<ProtoFields> events = proto_messages(recording, 3);
+  const std::vector<ProtoFields> events = proto_messages(recording.path(), 3);
   CHECK((proto_lines(events, {"1.1.2.1", "1.1.1", "1.1.2.2", "1.1.2.4.2", "1.1.2.4.3", "1.1.2.4.4", "1.1.2.4.6"}) ==
          switches));
   CHECK((proto_lines(events, {"1.1.2.1", "1.1.1", "1.1.2.20.3", "1.1.2.20.2"}) == wakeups));
@@ -91,13 +90,13 @@ TEST_CASE("Perfetto is told of names, interrupts, processes, losses and selected
   s.at(8_ms).lost(7).switch_to(cast::c).at(9_ms).sleep();
   const MadeRecording recording(s);
 
-  const std::vector<ProtoFields> events = proto_messages(recording, 3);
+  const std::vector<ProtoFields> events = proto_messages(recording.path(), 3);
   CHECK(proto_lines(events, {"1.1.2.20.2", "1.1.2.2", "1.1.2.5"}) == Lines{"102 201 8", "103 201 16", "202 201 0"});
   CHECK(proto_lines(events, {"1.1.2.1", "1.1.2.4.1", "1.1.2.4.5", "1.1.2.4.7"}).at(1) ==
         "10004000000 \"boss\" \"worker\" 49");
   CHECK(proto_lines(events, {"1.1.2.1", "1.1.3"}) == Lines{"10008000000 1", "10009000000 1"});
 
-  const std::vector<ProtoFields> packets = proto_messages(recording, 1, {"-c", "worker"});
+  const std::vector<ProtoFields> packets = proto_messages(recording.path(), 1, {"-c", "worker"});
   const Lines threads = proto_lines(packets, {"1.2.1.1", "1.2.1.3", "1.2.2.1", "1.2.2.2", "1.2.2.3"});
   CHECK(std::count(threads.begin(), threads.end(), "201 \"boss\" 201 \"boss\" 201") == 1);
   CHECK(std::count(threads.begin(), threads.end(), "- - 202 \"worker\" 201") == 1);
@@ -107,8 +106,13 @@ TEST_CASE("Perfetto is told of names, interrupts, processes, losses and selected
         Lines{"10001000000 \"waiting for a CPU\" 1", "10004000000 - 2", "10005000000 \"7 events lost\" 1",
               "10005000000 \"not known who ran\" 1", "10008000000 - 2", "10008000000 - 2"});
 
+  // Text without flags cannot tell whether the running task or an interrupt did it.
+  const TempDir dir;
+  const std::vector<ProtoFields> unmarked = proto_messages(write_as(dir / "t", s.trace(), "text-script"), 3);
+  CHECK(proto_lines(unmarked, {"1.1.2.5", "1.1.2.20.2"}) == Lines{"- 102", "- 103", "- 202"});
+
   // The slices that the window cuts are whole.
-  CHECK(proto_lines(proto_messages(recording, 3, {"--time", "+4200us,+4400us"}), {"1.1.2.1", "1.1.2.4.6"}) ==
+  CHECK(proto_lines(proto_messages(recording.path(), 3, {"--time", "+4200us,+4400us"}), {"1.1.2.1", "1.1.2.4.6"}) ==
         Lines{"10004000000 202", "10005000000 102"});
 }
 

@@ -78,6 +78,14 @@ TEST_CASE("colour changes nothing but the colour") {
   CHECK(stripped.out == sample_shown(false, {"-SVwMn", "--state"}));
 }
 
+TEST_CASE("CSV sends no control character to a terminal, and keeps it in a pipe") {
+  const MadeRecording made(Schedule().at(0).switch_to({7, "a\x1b[2Jb"}).at(1_ms).sleep());
+  const Arguments csv = Arguments{GENERATE("-w", "states")} + Arguments{"--format", "csv", "--no-pager"};
+  CHECK_THAT(run_timehist(csv + Arguments{"-i", made.path()}, {.out_is_terminal = true}).out,
+             has("a\\x1b[2Jb") && !has("\x1b"));
+  CHECK_THAT(run_timehist(csv + Arguments{"-i", made.path()}).out, has("a\x1b[2Jb"));
+}
+
 TEST_CASE("a reader that closes the pipe ends the run quietly") {
   const MadeRecording made(simulate({.events = 100'000}).trace);
   const std::string format = GENERATE("text", "csv", "json");

@@ -55,6 +55,7 @@ TEST_CASE("one schedule gives the true rows in every form of text") {
   }
   std::set<std::string> unknowable;
   if (format != "text-tgid") unknowable.insert("pid");
+  if (format == "text-report" || format == "text-script") unknowable.insert("waker_tid");  // They have no flags.
   const Outcome outcome = rows_of_text(text_of(made.trace, format));
   CHECK_THAT(first_difference(parse_csv(outcome.out), made.truth.rows, unknowable), is_empty());
   CHECK_THAT(outcome.err, is_empty());
@@ -85,6 +86,9 @@ TEST_CASE("systrace's markup is skipped, and other events and every kind of loss
 TEST_CASE("a task may have any name in text") {
   const std::string format = GENERATE(from_range(format_names("text")));
   const Lines names{"",
+                    "[0] 900.000000:",
+                    "1 [0] 9.000000:",
+                    "-1 0d..2 1us :",
                     "a ",
                     "a:1 [1] S ==> b",
                     "a pid=1 prio=1",
@@ -168,7 +172,20 @@ TEST_CASE("perf script's ids are not used where they are not the tracepoints'") 
       "app 5/7 [000] 1.000005: sched:sched_switch: app:2388 [120] S ==> b:2389 [120]\n";
   CHECK_THAT(rows_of_text(text).err, is_empty());
   CHECK(text_column(text, "pid") == Lines{"", "", ""});
-  CHECK(text_column(text, "waker_tid") == Lines{"", "", "2389"});
+  CHECK_THAT(squeeze_spaces(rows_of_text(text, {"-w", "--format", "text"}).out), has("b[2389] awakened: app[2388]"));
+}
+
+TEST_CASE("a gate does not pass text with a line that cannot be read") {
+  const TempDir dir;
+  std::string text = text_of(simulate().trace);
+  const Arguments gate{"latency", "--fail-if", "max>100s", "-i", dir / "t"};
+  write_file(dir / "t", text);
+  CHECK(run_timehist(gate).status == 0);
+  write_file(dir / "t", text.replace(text.find("next_prio=", text.size() / 2), 10, "next_p"));
+  const Outcome refused = run_timehist(gate);
+  CHECK(refused.status == 1);
+  CHECK_THAT(refused.err, has("has lines that cannot be read, so --fail-if cannot judge it"));
+  CHECK(run_timehist(gate + Arguments{"--allow-gaps"}).status == 0);
 }
 
 TEST_CASE("names that trace-cmd spells in hex are read") {

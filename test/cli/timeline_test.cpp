@@ -141,6 +141,22 @@ TEST_CASE("a timeline is the same from a pipe and at any number of threads") {
   CHECK((made("1") == made("4")));
 }
 
+TEST_CASE("a timeline's warnings do not tell the recording's folder") {
+  const TempDir dir;
+  const std::string name = GENERATE("a.html", "a.svg");
+  std::filesystem::create_directory(dir / "secret");
+  const std::string whole = read_file(write_as(dir / "whole", simulate().trace, "text"));
+  const std::string path = write_file(dir / "secret/cut.txt", whole.substr(0, whole.rfind("sched_switch") + 20));
+  REQUIRE(run_timehist({"timeline", "-i", path, "-o", dir / name}).status == 0);
+  CHECK_THAT(read_file(dir / name), has("cut.txt is cut short") && !has("secret"));
+}
+
+TEST_CASE("a picture says how many threads it leaves out") {
+  const TempDir dir;
+  timehist_output({"timeline", "-i", sample_recording(), "--top", "2", "-o", dir / "a.svg"});
+  CHECK_THAT(read_file(dir / "a.svg"), has("delayed threads, by worst delay; --top shows more."));
+}
+
 TEST_CASE("a timeline never writes over its recording") {
   const TempDir dir;
   const std::string recording = read_file(sample_recording());

@@ -170,6 +170,8 @@ TEST_CASE("why blames no waker in text that does not mark interrupts") {
   const std::string path = write_as(dir / "script.txt", s.trace(), "text-script");
   CHECK(gist_of(incidents_in(path, {"-t", "101"}).at(0)) == "unknown - 30 running:102=30000");
   CHECK_THAT(timehist_output({"why", "-i", path, "-t", "101"}), has("until B[102] or an interrupt woke it"));
+  const CsvRow woken = timehist_csv({"-i", path, "-t", "101"}).back();
+  CHECK(Lines{woken.at("wait_ns"), woken.at("waker_tid"), woken.at("woken_by")} == Lines{"30000000", "", ""});
 }
 
 TEST_CASE("why tells the same stories from every format that marks interrupts") {
@@ -185,6 +187,20 @@ TEST_CASE("why tells the same stories from every format that marks interrupts") 
   const Lines expected = gists("perf");
   CHECK(expected.size() == 50);
   for (const char* format : {"perf-pipe-zstd", "perf-directory", "dat-zstd", "text"}) CHECK(gists(format) == expected);
+}
+
+TEST_CASE("why says the same whether or not it can keep its events in a temporary file") {
+  const MadeRecording made(simulate({.seed = 4, .cpus = 6, .events = 40'000, .irq_events = true}).trace);
+  const Arguments why{"why", "-v", "-t", "1-9999999", "--top", "20"};
+  const Outcome kept = made.run(why);
+  const Outcome read_again = made.run(why, {.environment = {{"TMPDIR", made.path() + ".absent"}}});
+  const Outcome out_of_room = run_shell("ulimit -f 100; timehist why -v -t 1-9999999 --top 20 -i " + made.path());
+  CHECK_THAT(kept.out, has("Cause ("));
+  CHECK_THAT(kept.err, has("kept from the first pass"));
+  for (const Outcome& outcome : {read_again, out_of_room}) {
+    CHECK_THAT(outcome.err, !has("kept from the first pass"));
+    CHECK(outcome.out == kept.out);
+  }
 }
 
 TEST_CASE("why ends where two threads wake each other for ever") {

@@ -129,23 +129,41 @@ void take_event(std::string_view text, EventLine& line) {
 
 std::size_t name_width(EventLine::Style style) { return style == EventLine::Style::Latency ? 8 : 16; }
 
-}  // namespace
-
-[[gnu::flatten]] bool parse_event_line(std::string_view text, EventLine& line) {
-  constexpr std::size_t shortest_prefix = 12;
+// Returns the first colon from `from` on that ends an event's prefix, having filled in what that prefix says.
+std::size_t find_prefix(std::string_view text, std::size_t from, EventLine& line) {
   constexpr std::size_t longest_prefix = 1024;
   const std::string_view front = text.substr(0, longest_prefix);
-  for (std::size_t colon = front.find(':', shortest_prefix); colon != std::string_view::npos;
-       colon = front.find(':', colon + 1)) {
+  std::size_t colon = front.find(':', from);
+  for (; colon != std::string_view::npos; colon = front.find(':', colon + 1)) {
     BackScanner before(text.substr(0, colon));
     if (take_time(before, line.time) && before.skip_blanks() > 0 && take_cpu_and_flags(before, line) &&
         take_ids(before, line)) {
       line.lead = before.rest();
-      take_event(text.substr(colon + 1), line);
-      return true;
+      break;
     }
   }
-  return false;
+  return colon;
+}
+
+// A prefix that is so short may be part of the task's name. It is, if another follows the name at once.
+[[gnu::noinline]] std::size_t look_past_name(std::string_view text, std::size_t colon, EventLine& line) {
+  EventLine other;
+  const std::size_t later = find_prefix(text, colon + 1, other);
+  if (later == std::string_view::npos || other.lead.size() > colon + max_comm_length) return colon;
+  line = other;
+  return later;
+}
+
+}  // namespace
+
+[[gnu::flatten]] bool parse_event_line(std::string_view text, EventLine& line) {
+  constexpr std::size_t shortest_prefix = 12;
+  std::size_t colon = find_prefix(text, shortest_prefix, line);
+  if (colon == std::string_view::npos) return false;
+  if (Scanner(text.substr(line.lead.size(), colon - line.lead.size())).skip_blanks().rest().size() < max_comm_length)
+    colon = look_past_name(text, colon, line);
+  take_event(text.substr(colon + 1), line);
+  return true;
 }
 
 std::string_view EventLine::buffer_label() const {

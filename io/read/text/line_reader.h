@@ -1,8 +1,6 @@
 // Splits a stream into lines, without their ends or trailing blanks. Memory does not grow with a line's length.
 #pragma once
 
-#include <cstring>
-
 #include "io/read/byte_stream.h"
 
 namespace timehist {

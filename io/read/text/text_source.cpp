@@ -86,7 +86,6 @@ class TextSource : public Source {
   Nanos last_time_ = 0;
   std::string broken_;  // An event that cannot be read, unless a newline in a name has split it.
   std::uint64_t broken_number_ = 0;
-  std::uint64_t unreadable_count_ = 0;
   std::uint64_t first_unreadable_number_ = 0;
   std::string first_unreadable_;
 };
@@ -110,11 +109,11 @@ EventLine TextSource::read_preamble() {
       lines_.put_back();
       return line;
     }
-    if (lines_.position() > most_bytes_before_events || unreadable_count_ == most_unreadable_before_events) break;
+    if (lines_.position() > most_bytes_before_events || info_.unreadable_lines == most_unreadable_before_events) break;
     read_other(text);
     read_header_line(text);
   }
-  if (unreadable_count_ > 0) {
+  if (info_.unreadable_lines > 0) {
     throw Error(fmt::format("{}; line {} is {}", prefix_fault(first_unreadable_), first_unreadable_number_,
                             quoted_line(first_unreadable_)));
   }
@@ -260,7 +259,7 @@ void TextSource::settle_broken() {
 }
 
 void TextSource::count_unreadable(std::string_view text, std::uint64_t number) {
-  if (unreadable_count_++ > 0) return;
+  if (info_.unreadable_lines++ > 0) return;
   first_unreadable_ = text;
   first_unreadable_number_ = number;
 }
@@ -268,11 +267,11 @@ void TextSource::count_unreadable(std::string_view text, std::uint64_t number) {
 void TextSource::finish(EventWriter& out) {
   decoder_.finish(out);
   settle_broken();
-  if (unreadable_count_ == 0) return;
+  if (info_.unreadable_lines == 0) return;
   info_.notes.push_back(
       fmt::format("{} of scheduler events cannot be read, so use the tool's own output unedited; "
                   "the first is line {}: {}",
-                  counted(unreadable_count_, "line"), first_unreadable_number_, quoted_line(first_unreadable_)));
+                  counted(info_.unreadable_lines, "line"), first_unreadable_number_, quoted_line(first_unreadable_)));
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 // Walks the records of one page of the kernel's ring buffer. Unlike libtraceevent's kbuffer, it trusts no length.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string_view>
 

@@ -62,9 +62,7 @@ FieldValue FieldReader::read(std::string_view record) const {
   if (kind_ == Kind::Address) return Address{bits(record)};
   if (layout_.place != FieldLayout::Place::Inline) {
     if (size != 4) return {};
-    const std::uint32_t location = order_.u32(record.data() + offset);
-    offset = (location & 0xffff) + (layout_.place == FieldLayout::Place::RelLoc ? offset + 4 : 0);
-    size = location >> 16;
+    std::tie(offset, size) = locate(layout_.place, offset, order_.u32(record.data() + offset));
     if (offset + size > record.size()) return {};
   } else if (size == 0) {
     size = record.size() - offset;

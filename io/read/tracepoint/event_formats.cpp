@@ -30,8 +30,8 @@ void append_fields(const tep_format_field* field, std::vector<FieldLayout>& fiel
     // A record's size is 16 bits, so larger values are damage; left in, their sum could wrap.
     if (!field->name || ((field->offset | field->size) & ~0xffff) != 0) continue;
     fields.push_back({field->name, static_cast<std::uint32_t>(field->offset), static_cast<std::uint32_t>(field->size),
-                      place, has(TEP_FIELD_IS_SIGNED), has(TEP_FIELD_IS_ARRAY), has(TEP_FIELD_IS_STRING),
-                      field->type ? field->type : "", field->elementsize});
+                      place, has(TEP_FIELD_IS_SIGNED), has(TEP_FIELD_IS_ARRAY), field->type ? field->type : "",
+                      field->elementsize});
   }
 }
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "io/read/byte_order.h"
@@ -20,10 +20,14 @@ struct FieldLayout {
   Place place = Place::Inline;
   bool is_signed = false;
   bool is_array = false;
-  bool is_string = false;
   std::string type = {};
   std::uint32_t element_size = 0;  // Of an array; 0 if not known.
 };
+
+// The offset and the length of a value that is stored apart, from the word at `offset` that locates it.
+inline std::pair<std::size_t, std::size_t> locate(FieldLayout::Place place, std::size_t offset, std::uint32_t word) {
+  return {(word & 0xffff) + (place == FieldLayout::Place::RelLoc ? offset + 4 : 0), word >> 16};
+}
 
 struct EventFormat {
   std::uint32_t id = 0;

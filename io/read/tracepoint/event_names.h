@@ -11,6 +11,7 @@ bool matches_whole(const NameList& patterns, const std::string& name);
 
 // A pattern is `name` or `system:name`. Most text traces tell no systems, so there `sched:sched_switch` goes by the
 // name alone, and `scsi:*` takes the names that hold "scsi".
+bool matches_event(const std::string& pattern, const std::string& system, const std::string& name);
 bool matches_event(const NameList& patterns, const std::string& system, const std::string& name);
 
 }  // namespace timehist

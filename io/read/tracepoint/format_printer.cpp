@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "io/read/text/scanner.h"
+
 namespace timehist {
 namespace {
 
@@ -18,8 +20,6 @@ char* make_fence() {
   if (area == MAP_FAILED || mprotect(area, record_room, PROT_READ | PROT_WRITE) != 0) throw std::bad_alloc();
   return static_cast<char*>(area) + record_room;
 }
-
-bool contains_text(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 }  // namespace
 
@@ -62,7 +62,7 @@ std::optional<std::string_view> FormatPrinter::print_once(tep_record& record) {
   std::clearerr(stderr);
   tep_print_event(tep_.get(), &text_, &record, "%s", TEP_PRINT_INFO);
   const std::string_view text(text_.buffer, text_.len);
-  if (std::ferror(stderr) != 0 || contains_text(text, "[FAILED TO PARSE]") || contains_text(text, "<CANT FIND FIELD"))
+  if (std::ferror(stderr) != 0 || contains(text, "[FAILED TO PARSE]") || contains(text, "<CANT FIND FIELD"))
     return std::nullopt;
   return text.substr(0, text.find_last_not_of('\n') + 1);
 }

@@ -34,8 +34,8 @@ class FormatPrinter {
   TepHandle tep_ = make_tep_handle();
   const KernelSymbols* kernel_;
   std::map<const EventFormat*, tep_event*> events_;
-  std::vector<Printed> recent_{
-      4096};  // Many records recur byte for byte, and the library takes a microsecond over each.
+  // Many records recur byte for byte, and the library takes a microsecond over each.
+  std::vector<Printed> recent_{4096};
   trace_seq text_{};
   std::string function_;
   char* fence_;  // A record is put just before it, so that reading far past its end is a crash and no wrong text.

@@ -85,9 +85,8 @@ void TracepointDecoder::find_fields(const EventFormat& format) {
 
 std::string_view TracepointDecoder::text_at(std::string_view record, Text text) const {
   if (text.place == FieldLayout::Place::Inline) return until_nul(record.substr(text.offset, text.size));
-  const std::uint32_t location = order_.u32(record.data() + text.offset);
-  const std::size_t offset = (location & 0xffff) + (text.place == FieldLayout::Place::RelLoc ? text.offset + 4 : 0);
-  return until_nul(record.substr(std::min(offset, record.size()), location >> 16));
+  const auto [offset, size] = locate(text.place, text.offset, order_.u32(record.data() + text.offset));
+  return until_nul(record.substr(std::min(offset, record.size()), size));
 }
 
 [[gnu::noinline]] NameId TracepointDecoder::other_name_at(std::string_view record, const Text& text) const {

@@ -100,8 +100,7 @@ PageJson page_latency(const Latency& latency, PageColumns& columns) {
 }
 
 PageJson page_report(const PageContent& content, PageColumns& columns) {
-  PageJson json{{"title", terminal_text(content.title)},
-                {"subtitle", terminal_text(content.subtitle)},
+  PageJson json{{"subtitle", terminal_text(content.subtitle)},
                 {"headline", content.headline},
                 {"origin", {columns.origin() / second, columns.origin() % second}},
                 {"window", page_interval(content.survey.window(), columns)},

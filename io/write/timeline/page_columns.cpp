@@ -173,7 +173,8 @@ void PageColumns::add_label(Varints& column, std::uint32_t label) {
 }
 
 void PageColumns::add_waker(const Waker& waker) {
-  causes_.add(static_cast<unsigned>(waker.cause));
+  constexpr unsigned presumed_task = 5;  // Follows the values of WakeCause.
+  causes_.add(waker.presumed ? presumed_task : static_cast<unsigned>(waker.cause));
   if (waker.cause == WakeCause::None) return;
   cpus_.add(waker.cpu);
   if (waker.may_be_task()) add_label(wakers_, label_number(waker.task, no_prio));

@@ -170,7 +170,7 @@ void PerfettoWriter::on(const Wakeup& wakeup) {
   char* event = bytes.open(pb::FtraceEventBundle::Event);
   bytes.number(pb::FtraceEvent::Timestamp, wakeup.time);
   bytes.number(pb::FtraceEvent::Pid, std::max(wakeup.waker.task.tid, idle_tid));
-  bytes.number(pb::FtraceEvent::CommonFlags, perfetto_flags(wakeup));
+  if (!wakeup.waker.presumed) bytes.number(pb::FtraceEvent::CommonFlags, perfetto_flags(wakeup));
   char* fields = bytes.open(pb::FtraceEvent::SchedWaking);
   bytes.text(pb::SchedWaking::Comm, comm_of(wakeup.task));
   bytes.number(pb::SchedWaking::Pid, wakeup.task.tid);

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <sstream>
 
 #include "core/analysis/timeline/cast.h"
 #include "io/write/name_forms.h"
@@ -89,7 +90,7 @@ class Picture {
     }
     for (const ThreadLane& lane : strip_.threads()) draw_lane(lane);
     draw_legend();
-    for (const std::string& note : words.notes) draw_note("Warning: " + note + ".");
+    for (const std::string& note : words.notes) draw_note(terminal_text(note));
     return head(words.title, y_ + side_margin) + body_ + "</svg>\n";
   }
 
@@ -245,11 +246,8 @@ class Picture {
 
   void draw_note(std::string_view note) {
     const auto room = static_cast<std::size_t>((width_ - left_) / letter_width);
-    while (!note.empty()) {
-      const std::size_t end = note.size() <= room ? note.size() : std::min(note.rfind(' ', room), note.size());
-      add_text(left_, y_ += text_line, "faint", note.substr(0, end));
-      note.remove_prefix(std::min(end + 1, note.size()));
-    }
+    std::istringstream lines(wrapped(note, 0, room));
+    for (std::string line; std::getline(lines, line);) add_text(left_, y_ += text_line, "faint", line);
   }
 
   const Strip& strip_;

@@ -52,7 +52,7 @@ import { byId } from "./dom.js";
  */
 
 export const Kind = { Seen: 0, BeforeTrace: 1, Unknown: 2, OnlyWait: 3, mask: 3, cut: 4 };
-export const Cause = { None: 0, Task: 1, SoftIrq: 2, Irq: 3, Unknown: 4 };
+export const Cause = { None: 0, Task: 1, SoftIrq: 2, Irq: 3, Unknown: 4, PresumedTask: 5 };
 const Bit = { jumps: 8, waitFollows: 16, waitGiven: 32, delayGiven: 64 };
 
 class Varints {
@@ -195,7 +195,8 @@ function readSlices({ kinds, cpus, tasks, lengths, states, waits, causes, wakers
     s.ready[i] = delay === 0 ? s.left[i] : begin - (delay - 1);
     const cause = (s.cause[i] = causes.next());
     if (cause !== Cause.None) s.wakerCpu[i] = cpus.next();
-    if (cause === Cause.Task || cause === Cause.SoftIrq) s.waker[i] = labelOf(wakers.next());
+    const namesTask = cause === Cause.Task || cause === Cause.PresumedTask || cause === Cause.SoftIrq;
+    if (namesTask) s.waker[i] = labelOf(wakers.next());
     if (cause === Cause.SoftIrq || cause === Cause.Irq) s.irq[i] = wakers.next();
   }
   return s;

@@ -43,6 +43,8 @@ function wakerText(trace, i) {
   switch (cause[i]) {
     case Cause.Task:
       return `${labelText(trace, waker[i])} on CPU ${wakerCpu[i]}`;
+    case Cause.PresumedTask:
+      return `${labelText(trace, waker[i])} or an interrupt on CPU ${wakerCpu[i]}`;
     case Cause.SoftIrq:
       return `a softirq${name} on CPU ${wakerCpu[i]}, perhaps for ${labelText(trace, waker[i])}`;
     case Cause.Irq:

@@ -1,0 +1,132 @@
+#include "cmd/why_report.h"
+
+#include "core/analysis/why/surroundings.h"
+#include "io/read/tracepoint/mark_decoder.h"
+#include "io/write/name_forms.h"
+#include "io/write/timeline/strip_text.h"
+#include "io/write/units.h"
+
+namespace timehist {
+namespace {
+
+constexpr std::size_t default_stories = 5;
+constexpr std::size_t default_incidents = 100;
+constexpr std::size_t most_looked_around = 100;  // Each costs a little for every record of the last pass.
+constexpr std::size_t widest_text = 100;
+
+// The lanes that tell an incident: the CPUs that it or its chain queued on, the chain's threads, and its own.
+StripPlan strip_plan(const Incident& incident) {
+  constexpr std::size_t most_cpus = 4;
+  const Nanos margin = incident.duration() / 12 + 1;
+  StripPlan plan{.window = {std::max<Nanos>(incident.interval.begin - margin, 0), incident.interval.end + margin}};
+  for (std::size_t i = 0; i < std::min(incident.route.size(), most_cpus); ++i)
+    plan.cpus.push_back(incident.route[i].cpu);
+  for (const Part& part : incident.key_path) {
+    if (part.kind == PartKind::AsleepOnTask) plan.threads.insert(plan.threads.begin(), part.task);
+    if (part.kind == PartKind::Queued) plan.cpus.push_back(part.cpu);
+  }
+  if (plan.cpus.empty() && plan.threads.empty()) plan.cpus.push_back(incident.wait.cpu);
+  plan.threads.push_back(incident.task());
+  return plan;
+}
+
+StripLook strip_look(const Incident& incident, const Output& out) {
+  return {.indent = 2, .color = out.color(), .selected = [id = incident.task().id](TaskId task) { return task == id; }};
+}
+
+}  // namespace
+
+IncidentText::ChainOf WhyReport::chain_of() const {
+  return [this](const Part& sleep) { return symbols_.chain(sleep.stack, sleep.stack_time).frames; };
+}
+
+WhyReport::Backdrop WhyReport::look_around(const std::vector<const Incident*>& incidents, std::vector<Strip>& strips) {
+  Surroundings surroundings(incidents);
+  Pass pass{.sinks = {&surroundings}, .read = {.marks = events_}, .until = 0};
+  for (const Incident* incident : incidents) pass.until = std::max(*pass.until, strip_plan(*incident).window.end);
+  for (Strip& strip : strips) pass.sinks.push_back(&strip);
+  const PassResult result = session_.run_again(pass);
+  MarkDecoder decoder(*result.info, &symbols_);
+  Backdrop backdrop;
+  for (std::size_t i = 0; i < incidents.size(); ++i) {
+    const Surrounding around = surroundings.of(i);
+    backdrop.idle_cpus.push_back(around.idle_cpus);
+    std::vector<EventLine>& lines = backdrop.events.emplace_back();
+    for (const RelatedEvent& event : around.events) {
+      lines.push_back({event.mark.time, event.mark.cpu, decoder.name(event.payload()), decoder.text(event.payload())});
+    }
+  }
+  return backdrop;
+}
+
+void WhyReport::list(std::span<const Incident> incidents, Format format, Output& out) {
+  incidents = incidents.first(std::min(incidents.size(), top_ > 0 ? top_ : default_incidents));
+  std::vector<std::vector<EventLine>> events(incidents.size());
+  if (format == Format::Json && !events_.empty()) {
+    std::vector<const Incident*> first;
+    for (const Incident& incident : incidents.first(std::min(incidents.size(), most_looked_around)))
+      first.push_back(&incident);
+    std::vector<Strip> no_strips;
+    events = look_around(first, no_strips).events;
+  }
+  print_incident_data(incidents, events, session_.names(), chain_of(), format, out);
+}
+
+std::string WhyReport::nothing_found(const Outcome& outcome) const {
+  if (!question_.at)
+    return known(question_.over) ? "Nothing lasted over " + duration_text(question_.over)
+                                 : "There is nothing to explain";
+  const Nanos at = question_.at->resolve(outcome.span.begin);
+  if (!outcome.span.contains(at))
+    return fmt::format("{} is outside the trace, which runs from {} to {}", time_text(at),
+                       time_text(outcome.span.begin), time_text(outcome.span.end));
+  return fmt::format(
+      "At {} no {}", time_text(at),
+      question_.sleeps ? "selected task is known to have been off the CPU" : "task was waiting for a CPU");
+}
+
+void WhyReport::tell(const Investigation& investigation, Output& out) {
+  const NameTable& names = session_.names();
+  const Outcome& outcome = session_.result().outcome;
+  const IncidentText words(names, chain_of());
+  const std::size_t width = std::clamp<std::size_t>(terminal_width(widest_text), 40, widest_text);
+  const std::size_t told = std::min(investigation.stories().size(), top_ > 0 ? top_ : default_stories);
+  std::vector<const Incident*> drawn;
+  std::vector<Strip> strips;
+  for (std::size_t i = 0; i < std::min(told, most_looked_around); ++i) {
+    const Incident& incident = *drawn.emplace_back(&investigation.stories()[i].worst());
+    StripPlan plan = strip_plan(incident);
+    plan.window = plan.window.clipped_to(outcome.span);
+    plan.columns = width - std::min(width - 20, strip_margins(plan, names, strip_look(incident, out)));
+    strips.emplace_back(plan);
+  }
+  Backdrop backdrop = told > 0 ? look_around(drawn, strips) : Backdrop{};
+  backdrop.idle_cpus.resize(told);
+  backdrop.events.resize(told);
+
+  out.print("{}\n", words.overview(investigation.overview(), question_, session_.filter().criteria().by_task()));
+  if (told == 0) out.print("\n{}.\n", nothing_found(outcome));
+  const bool name_each = investigation.overview().threads != 1 || !session_.filter().criteria().by_task();
+  for (std::size_t i = 0; i < told; ++i) {
+    const Story& story = investigation.stories()[i];
+    const Incident& incident = story.worst();
+    const std::string who = name_each ? task_label(incident.task(), names) + " " : "";
+    out.print("\n{}\n", out.styled(style::bold, fmt::format("{}  {}{}", time_text(incident.interval.begin), who,
+                                                            words.headline(incident))));
+    if (story.incidents.size() > 1) out.print("  {}; this is the worst.\n", IncidentText::repeats(story));
+    out.write(words.parts(incident));
+    for (const EventLine& event : backdrop.events[i]) {
+      out.print("  {} [{:04}] {}: {}\n", time_text(event.time), event.cpu, terminal_text(event.name),
+                terminal_text(event.text));
+    }
+    if (i < strips.size()) out.write(strip_text(strips[i], names, strip_look(incident, out)));
+    out.write(wrapped(
+        fmt::format("Cause ({}): {}", verdict_name(incident.verdict), words.cause(incident, backdrop.idle_cpus[i])), 2,
+        width));
+  }
+  if (const std::size_t more = investigation.stories().size() - told; more > 0) {
+    out.print("\n... and {}; --top shows more.\n", counted(more, "lesser story", "lesser stories"));
+  }
+}
+
+}  // namespace timehist

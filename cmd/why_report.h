@@ -1,0 +1,40 @@
+// Prints the incidents that `why` has explained, after a last pass for what went on around them.
+#pragma once
+
+#include <span>
+
+#include "cmd/investigation.h"
+#include "core/analysis/timeline/strip.h"
+#include "io/symbols/symbolizer.h"
+#include "io/write/incident_data.h"
+
+namespace timehist {
+
+class WhyReport {
+ public:
+  // `events` are the tracepoints to list with an incident. A `top` of 0 means the format's default.
+  WhyReport(Session& session, Symbolizer& symbols, const Question& question, NameList events, std::size_t top)
+      : session_(session), symbols_(symbols), question_(question), events_(std::move(events)), top_(top) {}
+
+  void tell(const Investigation& investigation, Output& out);
+  void list(std::span<const Incident> incidents, Format format, Output& out);
+
+ private:
+  // What the last pass finds around the incidents that are shown.
+  struct Backdrop {
+    std::vector<std::vector<CpuId>> idle_cpus;
+    std::vector<std::vector<EventLine>> events;
+  };
+
+  Backdrop look_around(const std::vector<const Incident*>& incidents, std::vector<Strip>& strips);
+  std::string nothing_found(const Outcome& outcome) const;
+  IncidentText::ChainOf chain_of() const;
+
+  Session& session_;
+  Symbolizer& symbols_;
+  Question question_;
+  NameList events_;
+  std::size_t top_;
+};
+
+}  // namespace timehist
