@@ -20,12 +20,20 @@ void EventWriter::close() {
 
 void EventWriter::check_limits(std::uint32_t cpu, std::uint64_t time) const {
   if (cpu >= max_cpus) throw Error(fmt::format("an event is on CPU {}, and the limit is {} CPUs", cpu, max_cpus));
-  if (time > latest_time || (known(latest_) && time - plausible_from_ > 2 * longest_span)) {
+  if (time > latest_time || (known(latest()) && time - plausible_from_ > 2 * longest_span)) {
     throw Error(fmt::format("an event's time ({} ns) is beyond the limit of 50 days from the first event", time));
   }
 }
 
-void EventWriter::saw_unusual(std::uint32_t cpu, std::uint64_t time, Tid current) {
+void EventWriter::change_lane(std::uint32_t cpu, std::uint64_t time, Tid current) {
+  if (known(time_)) latest_by_cpu_[cpu_] = time_;
+  latest_ = latest();
+  if (cpu >= max_cpus || time - static_cast<std::uint64_t>(latest_by_cpu_[cpu]) > second) [[unlikely]]
+    saw_unusual(cpu, time, current);
+  cpu_ = cpu;
+}
+
+[[gnu::noinline]] void EventWriter::saw_unusual(std::uint32_t cpu, std::uint64_t time, Tid current) {
   check_limits(cpu, time);
   if (!known(latest_)) plausible_from_ = std::max<Nanos>(static_cast<Nanos>(time) - longest_span, 0);
   if (known(latest_by_cpu_[cpu])) return;
@@ -42,16 +50,16 @@ void EventWriter::lost(std::uint32_t cpu, std::uint64_t time, std::uint64_t coun
   check_limits(cpu, time);
   const auto id = static_cast<CpuId>(cpu);
   // Saying where the gap began lets the scheduler distrust what ends inside it. A CPU's first record has no such place.
-  if (known(latest_by_cpu_[cpu])) {
-    add(EventKind::GapBegin, id, std::min(not_late(latest_by_cpu_[cpu]), not_late(time)));
+  if (known(latest_on(cpu))) {
+    add(EventKind::GapBegin, id, std::min(not_late(latest_on(cpu)), not_late(time)));
   }
   add(EventKind::Lost, id, not_late(time)).detail = static_cast<std::uint32_t>(std::min<std::uint64_t>(count, ~0U));
 }
 
 void EventWriter::ended_early(CpuId cpu) {
-  if (latest_by_cpu_[cpu] >= latest_) return;
-  if (!known(latest_by_cpu_[cpu])) add(EventKind::GapBegin, cpu, std::max(watermark_, earliest_));
-  lost(cpu, static_cast<std::uint64_t>(latest_), 0);
+  if (latest_on(cpu) >= latest()) return;
+  if (!known(latest_on(cpu))) add(EventKind::GapBegin, cpu, std::max(watermark_, earliest_));
+  lost(cpu, static_cast<std::uint64_t>(latest()), 0);
 }
 
 void EventWriter::promise(Nanos time) {
@@ -61,9 +69,9 @@ void EventWriter::promise(Nanos time) {
 }
 
 Nanos EventWriter::latest_on_all(const std::vector<bool>& cpus) const {
-  Nanos reached = latest_;
+  Nanos reached = latest();
   for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu) {
-    if (cpus[cpu]) reached = std::min(reached, std::max(latest_by_cpu_[cpu], unknown));
+    if (cpus[cpu]) reached = std::min(reached, std::max(latest_on(cpu), unknown));
   }
   return reached;
 }

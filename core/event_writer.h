@@ -29,10 +29,8 @@ class EventWriter {
   // Call this for every sample or line, also one that gives no event, before add(). `current` is the running tid.
   // Throws Error for a CPU or a time beyond the limits.
   void saw(std::uint32_t cpu, std::uint64_t time, Tid current) {
-    if (cpu >= max_cpus || time - static_cast<std::uint64_t>(latest_by_cpu_[cpu]) > second) [[unlikely]]
-      saw_unusual(cpu, time, current);
-    latest_by_cpu_[cpu] = static_cast<Nanos>(time);
-    latest_ = std::max(latest_, static_cast<Nanos>(time));
+    if (cpu != cpu_ || time - static_cast<std::uint64_t>(time_) > second) change_lane(cpu, time, current);
+    time_ = static_cast<Nanos>(time);
   }
 
   // Returns the event to fill in, which stays valid until the next call.
@@ -66,13 +64,16 @@ class EventWriter {
   // Promises that, give or take the margin, nothing earlier than `time` will come.
   void promise(Nanos time);
 
-  Nanos latest() const { return latest_; }
+  Nanos latest() const { return std::max(latest_, time_); }
+  CpuId last_cpu() const { return static_cast<CpuId>(cpu_ % max_cpus); }  // 0 before the first record.
   // The time that each of these CPUs has reached; unknown while one has had no record.
   Nanos latest_on_all(const std::vector<bool>& cpus) const;
   std::size_t cpu_count() const { return cpu_count_; }
   std::uint64_t late_count() const { return late_count_; }
 
  private:
+  void change_lane(std::uint32_t cpu, std::uint64_t time, Tid current);
+  Nanos latest_on(std::size_t cpu) const { return cpu == cpu_ ? time_ : latest_by_cpu_[cpu]; }
   void saw_unusual(std::uint32_t cpu, std::uint64_t time, Tid current);
   void check_limits(std::uint32_t cpu, std::uint64_t time) const;
   Event& add_late(EventKind kind, CpuId cpu);
@@ -82,6 +83,9 @@ class EventWriter {
 
   EventBatch* batch_ = nullptr;
   std::size_t most_ = batch_size;
+  // Most formats store a CPU's records in long runs, so the tables below learn of a run only at its end.
+  std::uint64_t cpu_ = std::uint64_t{1} << 32;
+  Nanos time_ = never;
   std::vector<Nanos> latest_by_cpu_ = std::vector<Nanos>(max_cpus, never);
   std::size_t cpu_count_ = 0;
   std::uint64_t plausible_from_ = 0;  // The first time seen, less the longest span.

@@ -71,6 +71,27 @@ inline char* put_signed(char* at, std::int64_t value) {
   return value < 0 ? put_number(at + 1, -static_cast<std::uint64_t>(value)) : put_number(at, value);
 }
 
+// For long numbers that mostly differ from the one before in their last six digits alone, as times do.
+class RisingNumbers {
+ public:
+  char* put(char* at, std::uint64_t value) {
+    if (value < million) return put_number(at, value);
+    if (value - millions_ >= million) [[unlikely]] {
+      millions_ = value - value % million;
+      size_ = static_cast<std::size_t>(put_number(text_.data(), value / million) - text_.data());
+    }
+    std::memcpy(at, text_.data(), 16);
+    return put_six(at + size_, static_cast<std::uint32_t>(value - millions_));
+  }
+
+ private:
+  static constexpr std::uint64_t million = 1'000'000;
+
+  std::uint64_t millions_ = 0;  // The round number that `text_` spells, less its six zeros.
+  std::array<char, 24> text_{};
+  std::size_t size_ = 0;
+};
+
 // Right-aligned in at least `width` columns.
 char* put_aligned(char* at, std::uint64_t value, std::size_t width);
 

@@ -59,6 +59,9 @@ class FieldWriter {
   void if_known(std::string_view key, std::int64_t value) {
     field(key, value >= 0, [&] { return put_number(at_, value); });
   }
+  void time(std::string_view key, Nanos value, RisingNumbers& times) {
+    field(key, true, [&] { return times.put(at_, value); });
+  }
   void name(std::string_view key, const TaskRef* task) {
     field(key, task, [&] { return names_[task->name].put(at_); });
   }
@@ -138,10 +141,11 @@ void append_json(const std::vector<Field>& fields, std::string& json) {
 }
 
 template <Syntax Kind>
-char* put_fields(FieldWriter<Kind> out, const FieldRow& row, const RowDetails& details, const RowLayout& layout) {
+char* put_fields(FieldWriter<Kind> out, const FieldRow& row, const RowDetails& details, RisingNumbers& times,
+                 const RowLayout& layout) {
   const Slice* slice = row.slice;
   const TaskRef* sender = row.waker && row.waker->may_be_task() && !row.waker->presumed ? &row.waker->task : nullptr;
-  out.if_known("time_ns", row.time);
+  out.time("time_ns", row.time, times);
   out.if_known("cpu", row.cpu);
   out.if_known("tid", row.task->tid);
   out.if_known("pid", row.task->pid);
@@ -185,7 +189,8 @@ class FieldRows : public RowPrinter {
     if (Kind == Syntax::Json) return {};
     std::array<char, longest_row> text{};
     const TaskRef nobody;
-    return {text.data(), put_fields<Syntax::CsvHeader>({text.data(), names_}, {.task = &nobody}, {}, layout_)};
+    RisingNumbers times;
+    return {text.data(), put_fields<Syntax::CsvHeader>({text.data(), names_}, {.task = &nobody}, {}, times, layout_)};
   }
 
   [[gnu::flatten]] void print(std::span<const Record* const> rows, const RecordBatch& batch,
@@ -197,7 +202,7 @@ class FieldRows : public RowPrinter {
       const FieldRow row = row_of(record);
       if (!row.task) return;
       const std::size_t room = longest_row + (detailed ? describe(row) : 0);
-      at = put_fields<Kind>({buffer.reserve(at, room), names_}, row, details_, layout_);
+      at = put_fields<Kind>({buffer.reserve(at, room), names_}, row, details_, times_, layout_);
     };
     for (const Record* record : rows) std::visit(put_row, *record);
     buffer.end_at(at);
@@ -233,6 +238,7 @@ class FieldRows : public RowPrinter {
   std::optional<EscapedChains> chains_;
   std::optional<MarkTexts> marks_;
   RowDetails details_;
+  RisingNumbers times_;
 };
 
 }  // namespace

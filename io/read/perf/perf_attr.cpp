@@ -81,7 +81,9 @@ PerfAttr::Tail PerfAttr::tail(std::string_view sample, ByteOrder order) const {
     parts.chain = sample.substr(at, size);
     at += size;
   }
-  if (has(PERF_SAMPLE_RAW) && at + 4 <= sample.size()) parts.raw = raw_at(sample, at, order);
+  if (!has(PERF_SAMPLE_RAW) || at + 4 > sample.size()) return parts;
+  if (const std::size_t size = order.u32(sample.data() + at); size <= sample.size() - at - 4)
+    parts.raw = sample.substr(at + 4, size);
   return parts;
 }
 

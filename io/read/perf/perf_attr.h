@@ -24,10 +24,6 @@ struct PerfAttr {
     std::string_view raw;
   };
   Tail tail(std::string_view sample, ByteOrder order) const;
-  // The same for a sample with no counted parts, which must have room for the size of its record.
-  std::string_view plain_raw(std::string_view sample, ByteOrder order) const {
-    return raw_at(sample, fixed_size, order);
-  }
 
   std::uint32_t type = 0;
   std::uint64_t config = 0;
@@ -49,12 +45,6 @@ struct PerfAttr {
   std::uint32_t time_back = 0;
   std::uint32_t cpu_back = 0;
   std::uint32_t trailer_size = 0;
-
- private:
-  static std::string_view raw_at(std::string_view sample, std::size_t at, ByteOrder order) {
-    const std::size_t size = order.u32(sample.data() + at);
-    return {sample.data() + at + 4, size <= sample.size() - at - 4 ? size : 0};
-  }
 };
 
 }  // namespace timehist

@@ -22,7 +22,7 @@ PerfDecoder::PerfDecoder(const PerfHeader& header, Trace& trace, const ReadOptio
   if (wants_stacks_ || !options.marks.empty())  // Tracepoints hold addresses of functions too.
     chains_ = std::make_unique<PerfChains>(header, trace, options, info);
   by_id_[0] = &channels_.front();
-  recent_.assign(std::bit_ceil(by_id_.size()), {0, &channels_.front()});
+  recent_.assign(std::bit_ceil(by_id_.size()), {});
   slot_mask_ = recent_.size() - 1;
   if (channels_.size() == 1) return;
   id_at_ = channels_.front().attr.id_at;
@@ -42,7 +42,6 @@ void PerfDecoder::add_channel(const PerfAttr& attr, const ReadOptions& options) 
   if (format && complete) {
     channel.type = &channel.tracepoint.emplace(*format, options, trace_.names, info_).type();
     if (channel.tracepoint->is(EventKind::Switch)) switch_attr_ = &channel.attr;
-    if (!attr.has_counted_parts) channel.least_plain_size = attr.fixed_size + 4;
     return;
   }
   if (format && format->name == "sched_switch") {
@@ -55,15 +54,18 @@ void PerfDecoder::add_channel(const PerfAttr& attr, const ReadOptions& options) 
 
 void PerfDecoder::throw_bad_sample() { throw Error("a sample is too short or belongs to no recorded event"); }
 
-[[gnu::flatten]] void PerfDecoder::decode_any_sample(std::string_view sample, EventWriter& out) {
+[[gnu::flatten]] void PerfDecoder::decode_sample(std::string_view sample, EventWriter& out) {
   const Channel* channel = channel_of(sample);
   if (!channel || sample.size() < channel->attr.fixed_size) throw_bad_sample();
   if (!channel->tracepoint) return count_other(*channel, sample, out);
-  if (id_at_ != 0) {
-    const std::uint64_t id = order_.u64(sample.data() + id_at_);
-    recent_[id & slot_mask_] = {id, channel};
-  }
-  decode_tracepoint(*channel, sample, channel->attr.tail(sample, order_), order_, out);
+  const PerfAttr& attr = channel->attr;
+  const PerfAttr::Tail tail = attr.tail(sample, order_);
+  if (tail.raw.size() < TracepointDecoder::common_size) throw_bad_sample();
+  // With one event only there is no id, and the header stands in for it.
+  const std::uint64_t id = order_.u64(sample.data() + id_at_);
+  if (!attr.has_counted_parts)
+    recent_[id & slot_mask_] = {id, channel, attr.fixed_size + 4 + TracepointDecoder::common_size};
+  decode_tracepoint(*channel, sample, tail, order_, out);
 }
 
 void PerfDecoder::count_other(const Channel& channel, std::string_view sample, EventWriter& out) {
@@ -116,7 +118,7 @@ void PerfDecoder::decode_side_record(std::uint32_t type, std::string_view bytes,
   const Stamp stamp = stamp_of(record);
   if (record.type == PERF_RECORD_LOST) {
     body.skip(8);
-    out.lost(stamp.cpu.value_or(last_cpu_), stamp.time != 0 ? stamp.time : last_time_, body.u64());
+    out.lost(stamp.cpu.value_or(out.last_cpu()), stamp.time != 0 ? stamp.time : last_time_, body.u64());
     return;
   }
   SideRecord side{stamp.time};

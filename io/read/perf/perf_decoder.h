@@ -16,14 +16,26 @@ class PerfDecoder {
 
   const PerfAttr& switch_attr() const { return *switch_attr_; }
 
-  void decode(const PerfRecord& record, EventWriter& out) { decode(record, order_, out); }
-  void decode(const PerfRecord& record, ByteOrder order, EventWriter& out) {
-    if (record.type == PERF_RECORD_SAMPLE) [[likely]] {
-      decode_sample(record.bytes, order, out);
-    } else {
-      decode_side_record(record.type, record.bytes, out);
-    }
+  void decode(const PerfRecord& record, EventWriter& out) {
+    record.type == PERF_RECORD_SAMPLE ? decode_sample(record.bytes, out)
+                                      : decode_side_record(record.type, record.bytes, out);
   }
+
+  // The quick way for a sample like one before it, of which `least_peek` bytes can be read whatever its size.
+  // Returns false, having done nothing, if it needs decode(). A loop over this is compiled once for each byte order.
+  bool decode_plain(std::string_view sample, ByteOrder order, EventWriter& out) {
+    const std::uint64_t id = order.u64(sample.data() + id_at_);
+    const ChannelSlot& slot = recent_[id & slot_mask_];
+    if (slot.id != id || sample.size() < slot.least_size) [[unlikely]]
+      return false;
+    const char* const raw = sample.data() + slot.least_size - TracepointDecoder::common_size;
+    const std::size_t raw_size = order.u32(raw - 4);
+    if (raw_size - TracepointDecoder::common_size > sample.size() - slot.least_size) [[unlikely]]
+      return false;
+    decode_tracepoint(*slot.channel, sample, {{}, {raw, raw_size}}, order, out);
+    return true;
+  }
+  static constexpr std::size_t least_peek = 64;  // A sample's id lies within that.
 
   // Whether the sample makes sense under the formats, which came from elsewhere. Sets `is_switch`.
   bool fits(std::string_view sample, bool& is_switch) const;
@@ -44,12 +56,12 @@ class PerfDecoder {
     PerfAttr attr;
     std::optional<TracepointDecoder> tracepoint;
     EventType* type = nullptr;  // Null for an event that is listed a second time.
-    // From this size on, a sample is a tracepoint's with its record at a fixed place. One test then stands for five.
-    std::size_t least_plain_size = ~std::size_t{0};
   };
   struct ChannelSlot {
     std::uint64_t id = 0;
     const Channel* channel = nullptr;
+    // Of a sample whose record has the common fields. It is out of reach unless that record has a fixed place.
+    std::size_t least_size = ~std::size_t{0};
   };
   // Inside a pid namespace, the ids in samples and side records are not those in the tracepoints.
   enum class Ids { Undecided, Global, Local };
@@ -67,26 +79,13 @@ class PerfDecoder {
     return sample.size() >= id_at_ + 8 ? channel_with(order_.u64(sample.data() + id_at_)) : nullptr;
   }
 
-  void decode_sample(std::string_view sample, ByteOrder order, EventWriter& out) {
-    if (sample.size() >= id_at_ + 8) [[likely]] {
-      const std::uint64_t id = order.u64(sample.data() + id_at_);
-      const ChannelSlot& slot = recent_[id & slot_mask_];
-      if (slot.id == id && sample.size() >= slot.channel->least_plain_size) [[likely]]
-        return decode_tracepoint(*slot.channel, sample, {{}, slot.channel->attr.plain_raw(sample, order)}, order, out);
-    }
-    decode_any_sample(sample, out);
-  }
-
   void decode_tracepoint(const Channel& channel, std::string_view sample, PerfAttr::Tail tail, ByteOrder order,
                          EventWriter& out) {
     const PerfAttr& attr = channel.attr;
     const TracepointDecoder& tracepoint = *channel.tracepoint;
-    if (tail.raw.size() < TracepointDecoder::common_size) [[unlikely]]
-      throw_bad_sample();
     const std::uint64_t time = order.u64(sample.data() + attr.time_at);
     const std::uint32_t cpu = order.u32(sample.data() + attr.cpu_at);
     last_time_ = static_cast<Nanos>(time);
-    last_cpu_ = static_cast<CpuId>(cpu);
     const Tid current = TracepointDecoder::current(tail.raw, order);
     out.saw(cpu, time, current);
     ++channel.type->count;
@@ -104,7 +103,7 @@ class PerfDecoder {
     tracepoint.decode(tail.raw, order, origin, out);
   }
 
-  void decode_any_sample(std::string_view sample, EventWriter& out);
+  void decode_sample(std::string_view sample, EventWriter& out);
   void add_channel(const PerfAttr& attr, const ReadOptions& options);
   void count_other(const Channel& channel, std::string_view sample, EventWriter& out);
   void decide_ids(Tid sample_tid, Tid tracepoint_tid, EventWriter& out);
@@ -127,7 +126,6 @@ class PerfDecoder {
   Ids ids_ = Ids::Undecided;
   std::vector<SideRecord> held_;  // Until the ids are decided.
   Nanos last_time_ = 0;           // Of a sample.
-  CpuId last_cpu_ = 0;
 };
 
 }  // namespace timehist

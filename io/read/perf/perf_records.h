@@ -31,12 +31,12 @@ class PerfRecords {
                                                                                            : next_slowly(record);
   }
 
-  // Calls function(record, order) for up to `most` of the kernel's records that are at hand, and returns how many.
-  // It is the quick way between calls of next(): the loop keeps its place in a register, once for each byte order.
+  // The quick way between calls of next(): offers function(sample, order) the samples at hand, until it returns false.
+  // They begin within the next `reach` bytes, and at least `margin` bytes can be read from each.
   template <typename Function>
-  std::size_t take_at_hand(std::size_t most, Function&& function) {
-    return order_.swapped ? take_at_hand(most, ByteOrder{true}, function)
-                          : take_at_hand(most, ByteOrder{false}, function);
+  void take_samples(std::size_t reach, std::size_t margin, Function&& function) {
+    order_.swapped ? take_samples(reach, margin, ByteOrder{true}, function)
+                   : take_samples(reach, margin, ByteOrder{false}, function);
   }
 
   // Makes next() give the last record again.
@@ -56,16 +56,18 @@ class PerfRecords {
     return size <= data.size() && size >= perf::record_header_size;
   }
   template <typename Function>
-  std::size_t take_at_hand(std::size_t most, ByteOrder order, Function& function) {
+  void take_samples(std::size_t reach, std::size_t margin, ByteOrder order, Function& function) {
     InputBuffer& buffer = *current_;
-    std::string_view data = buffer.data();
-    std::size_t left = most;
-    for (PerfRecord record; left > 0 && peek(data, order, record) && record.type < perf::first_user_record; --left) {
-      function(record, order);
-      data.remove_prefix(record.bytes.size());
-      buffer.consume(record.bytes.size());
+    const std::string_view data = buffer.data();
+    const char* const end = data.data() + data.size();
+    const char* const stop = data.data() + std::min(reach, data.size() - std::min(data.size(), margin));
+    for (const char* at = data.data(); at < stop;) {
+      const std::size_t size = order.u16(at + 6);
+      if (order.u32(at) != PERF_RECORD_SAMPLE || std::ptrdiff_t(size) > end - at || !function({at, size}, order))
+        return;
+      at += size;
+      buffer.consume(size);
     }
-    return most - left;
   }
   static Status take(InputBuffer& buffer, const PerfRecord& record) {
     buffer.consume(record.bytes.size());

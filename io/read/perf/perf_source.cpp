@@ -40,14 +40,14 @@ class PerfSource : public Source {
     std::string name;
     Nanos latest = 0;
   };
-  static constexpr std::size_t records_per_turn = 512;
+  static constexpr std::size_t events_per_turn = 512;
 
   void read_start_up();
   void open_parts(const std::string& directory);
   bool read_main(EventWriter& out);
   bool read_parts(EventWriter& out);
   Status decode_some(PerfRecords& records, std::size_t most, EventWriter& out);
-  std::size_t decode_at_hand(PerfRecords& records, std::size_t most, EventWriter& out);
+  void decode_at_hand(PerfRecords& records, std::size_t most, EventWriter& out);
   void end_round(EventWriter& out);
   void mark_unfinished_round(EventWriter& out) const;
   template <typename Function>
@@ -171,15 +171,22 @@ bool PerfSource::read(EventWriter& out) {
   return read_parts(out);
 }
 
-[[gnu::flatten, gnu::noinline]] std::size_t PerfSource::decode_at_hand(PerfRecords& records, std::size_t most,
-                                                                       EventWriter& out) {
+[[gnu::flatten, gnu::noinline]] void PerfSource::decode_at_hand(PerfRecords& records, std::size_t most,
+                                                                EventWriter& out) {
+  constexpr std::size_t short_sample = 64;
   PerfDecoder& decoder = *decoder_;
-  return records.take_at_hand(most,
-                              [&](const PerfRecord& record, ByteOrder order) { decoder.decode(record, order, out); });
+  records.take_samples(most * short_sample, PerfDecoder::least_peek, [&](std::string_view sample, ByteOrder order) {
+    if (decoder.decode_plain(sample, order, out)) return true;
+    if (sample.size() < perf::record_header_size) return false;
+    decoder.decode({PERF_RECORD_SAMPLE, sample}, out);
+    return true;
+  });
 }
 
+// Goes on for about `most` events, or until the batch is full.
 Status PerfSource::decode_some(PerfRecords& records, std::size_t most, EventWriter& out) {
-  for (PerfRecord record; most > 0 && !out.full(); --most) {
+  const std::size_t keep_free = out.room() - std::min(out.room(), most);
+  for (PerfRecord record; out.room() > keep_free;) {
     if (const Status status = records.next(record); status != Status::Taken) return status;
     if (record.type == perf::record_finished_round) {
       end_round(out);
@@ -187,7 +194,7 @@ Status PerfSource::decode_some(PerfRecords& records, std::size_t most, EventWrit
       backward_->add(record, out);
     } else {
       decoder_->decode(record, out);
-      most -= decode_at_hand(records, std::min(most - 1, out.room()), out);
+      decode_at_hand(records, out.room() - std::min(out.room(), keep_free), out);
     }
   }
   return Status::Taken;
@@ -227,7 +234,7 @@ bool PerfSource::read_parts(EventWriter& out) {
     const std::uint64_t before = part.records->position();
     decoder_->forget_last_sample();
     const Status status =
-        locating_damage(*part.records, part.name, [&] { return decode_some(*part.records, records_per_turn, out); });
+        locating_damage(*part.records, part.name, [&] { return decode_some(*part.records, events_per_turn, out); });
     info_.bytes_read += part.records->position() - before;
     part.latest = std::max(part.latest, decoder_->last_sample_time());
     if (status == Status::End) {
