@@ -13,7 +13,7 @@ void Investigation::explain(const ReadOptions& read) {
     session_.run_again({{&inquiry}, read, nullptr, inquiry.last_time_asked()});
   for (Incident& incident : incidents_) judge(incident);
   const auto rank = [](const Incident& it) {
-    return std::tuple(-it.accounted, -it.duration(), it.interval.begin, it.task().id);
+    return std::tuple(-it.accounted, it.is_join, -it.duration(), it.interval.begin, it.task().id);
   };
   std::sort(incidents_.begin(), incidents_.end(),
             [&rank](const Incident& a, const Incident& b) { return rank(a) < rank(b); });
@@ -29,10 +29,13 @@ void Investigation::explain(const ReadOptions& read) {
 
 void Investigation::drop_short_incidents() {
   // A thread that slept until its own timer is not late. One that a task woke may be: that task may have held a lock.
-  if (question_.delays) {
-    std::erase_if(incidents_,
-                  [](const Incident& it) { return it.accounted == 0 && it.whole.kind != PartKind::AsleepOnTask; });
-  }
+  // And one that slept through the last half of the trace may be stuck.
+  const Nanos span = session_.result().outcome.span.length();
+  const auto is_idle_wait = [span](const Incident& it) {
+    return it.accounted == 0 && it.whole.kind != PartKind::AsleepOnTask &&
+           !(it.never_ended() && it.duration() >= span / 2);
+  };
+  if (question_.delays) std::erase_if(incidents_, is_idle_wait);
   const auto is_short = [](const Incident& it) { return it.duration() <= notable_incident; };
   if (!std::all_of(incidents_.begin(), incidents_.end(), is_short)) std::erase_if(incidents_, is_short);
 }

@@ -140,6 +140,10 @@ void Options::parse(std::vector<std::string> arguments) const {
       operands_->push_back(word.value.front());
       continue;
     }
+    // As an abbreviation, it would quietly stand for --formats-from.
+    const std::string typed = word.original_tokens.empty() ? "" : word.original_tokens.front();
+    if (word.string_key != "format" && typed.substr(0, typed.find('=')) == "--format")
+      throw UsageError("this command has no --format; --help lists the options");
     const auto named = [this](const std::string& name) {
       return std::find_if(options_.begin(), options_.end(),
                           [&name](const Option& option) { return option.name == name; });

@@ -164,6 +164,7 @@ class RecordCommand : public Command {
     }
     if (caught_) return report_caught_delay(path_, *caught_);
     if (watches()) say(fmt::format("no selected thread was delayed by {}", duration_text(criteria_.min_delay)));
+    if (criteria_.by_task() && !command_.empty()) warn_of_unmatched(path_, criteria_);
     if (!quiet_) report_worst_delay(path_, command_pid_);
     return Success;
   }

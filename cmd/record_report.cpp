@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cmd/caveats.h"
 #include "cmd/command.h"
 #include "cmd/diagnostics.h"
 #include "cmd/session.h"
@@ -51,6 +52,12 @@ void warn_of_absent_tasks(const Criteria& criteria, const TaskCensus& census) {
   check("-c", !criteria.comms.empty(), [&criteria](Tid, Tid, Name name) { return criteria.comms.matches(name); });
 }
 
+void warn_of_unmatched(const std::string& path, const Criteria& criteria) {
+  Session session({.path = path}, criteria);
+  for (const std::string& line : unmatched_items(criteria, session.names(), session.run({})))
+    say("in the window that was kept, " + line);
+}
+
 void report_worst_delay(const std::string& path, Tid command) {
   Criteria criteria{.children = command != 0};
   if (command != 0) criteria.pids.append(command);
@@ -68,8 +75,8 @@ void report_worst_delay(const std::string& path, Tid command) {
 
 int report_caught_delay(const std::string& path, const CaughtDelay& caught) {
   say("caught a delay of " + delay_phrase(caught.wait, caught.label));
-  return run_command_line({"why", "--input=" + path, "--no-pager", "-t", std::to_string(caught.wait.task.tid), "--at",
-                           moment_in(caught.wait)});
+  return run_command_line({"why", "--input=" + path, "--no-pager", "--top=1", "-t",
+                           std::to_string(caught.wait.task.tid), "--at", moment_in(caught.wait)});
 }
 
 }  // namespace timehist

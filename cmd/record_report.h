@@ -9,6 +9,8 @@ namespace timehist {
 
 // A misspelt name would otherwise show only after hours of waiting.
 void warn_of_absent_tasks(const Criteria& criteria, const TaskCensus& census);
+// With a command, that can be told only from the recording.
+void warn_of_unmatched(const std::string& path, const Criteria& criteria);
 
 // Of the process `command` and its descendants, if that is not 0 and they had a delay; else of any thread.
 void report_worst_delay(const std::string& path, Tid command);

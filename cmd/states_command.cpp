@@ -20,7 +20,7 @@ class StatesCommand : public Command {
     options.flag("detail", "add each state's count, mean, min and max to the text", layout_.detail);
     options.flag("folded", "time off the CPU by call chain, for flame graph tools", folded_);
     chains_.settings.max_stack = ChainSettings::deepest;
-    chains_.add_to(options);
+    chains_.add_to(options, "");
     common_.add_to(options);
   }
 

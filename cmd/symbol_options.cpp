@@ -2,14 +2,12 @@
 
 namespace timehist {
 
-void SymbolOptions::add_to(Options& options) {
+void SymbolOptions::add_to(Options& options, std::string_view default_depth) {
   options.group("Call chains");
   options.flag("call-graph,g", "show call chains if the trace has them (default; --no-call-graph does not)",
                call_graph);
-  options.count(
-      "max-stack",
-      settings.max_stack == ChainSettings::deepest ? "the depth of a chain" : "the depth of a chain (default: 5)",
-      settings.max_stack, 0, ChainSettings::deepest);
+  options.count("max-stack", "the depth of a chain" + std::string(default_depth), settings.max_stack, 0,
+                ChainSettings::deepest);
   options.list("excl,x", "LIST", "frames to drop, by name or shell pattern",
                [this](const std::string& item) { settings.excluded.add(item); });
   options.text("kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms", settings.sources.kallsyms);

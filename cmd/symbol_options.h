@@ -10,7 +10,7 @@ struct SymbolOptions {
   bool call_graph = true;
   ChainSettings settings;
 
-  void add_to(Options& options);
+  void add_to(Options& options, std::string_view default_depth = " (default: 5)");
   // Makes a pass give the stacks that these options call for.
   void ask_for_stacks(ReadOptions& read) const;
 };

@@ -30,7 +30,8 @@ class WhyCommand : public Command {
     options.flag("sleep", "only sleeps, for any task", sleeps_only_);
     options.list("events,e", "LIST", "the tracepoints to list with an incident (default: all but the scheduler's)",
                  [this](const std::string& pattern) { events_.add(pattern); });
-    chains_.add_to(options);
+    chains_.settings.max_stack = depth_not_given;
+    chains_.add_to(options, " (default: 3 kernel and 5 user frames; in JSON, 5)");
     common_.add_to(options);
   }
 
@@ -38,6 +39,7 @@ class WhyCommand : public Command {
     question_.delays = !sleeps_only_;
     question_.sleeps = sleeps_only_ || common_.criteria.by_task();
     question_.candidates = std::max(question_.candidates, top_);
+    if (chains_.settings.max_stack == depth_not_given) choose_depth();
     Session session(common_.input, common_.criteria, Session::Passes::Many);
     Symbolizer symbols(session.trace(), chains_.settings);
     const Format format = common_.output.format;
@@ -58,6 +60,15 @@ class WhyCommand : public Command {
   }
 
  private:
+  static constexpr std::size_t depth_not_given = ChainSettings::deepest + 1;
+
+  // People want the call in their own code, which lies under ten frames of the kernel's.
+  void choose_depth() {
+    const bool is_text = common_.output.format == Format::Text;
+    chains_.settings.max_stack = is_text ? 8 : ChainSettings{}.max_stack;
+    if (is_text) chains_.settings.kernel_frames = 3;
+  }
+
   CommonOptions common_;
   SymbolOptions chains_;
   NameList events_;

@@ -113,7 +113,12 @@ void WhyReport::tell(const Investigation& investigation, Output& out) {
     const std::string who = name_each ? task_label(incident.task(), names) + " " : "";
     out.print("\n{}\n", out.styled(style::bold, fmt::format("{}  {}{}", time_text(incident.interval.begin), who,
                                                             words.headline(incident))));
-    if (story.incidents.size() > 1) out.print("  {}; this is the worst.\n", IncidentText::repeats(story));
+    const auto is_longer = [&incident](const Incident* other) { return other->duration() > incident.duration(); };
+    if (story.incidents.size() > 1) {
+      const bool is_longest = std::none_of(story.incidents.begin(), story.incidents.end(), is_longer);
+      out.print("  {}; {}.\n", IncidentText::repeats(story),
+                is_longest ? "this is the worst" : "others held this one up most");
+    }
     out.write(words.parts(incident));
     for (const EventLine& event : backdrop.events[i]) {
       out.print("  {} [{:04}] {}: {}\n", time_text(event.time), event.cpu, terminal_text(event.name),
@@ -127,6 +132,9 @@ void WhyReport::tell(const Investigation& investigation, Output& out) {
   if (const std::size_t more = investigation.stories().size() - told; more > 0) {
     out.print("\n... and {}; --top shows more.\n", counted(more, "lesser story", "lesser stories"));
   }
+  if (told > 0 && !question_.sleeps && !question_.at && drawn.front()->duration() <= notable_incident)
+    out.write(
+        "\nNo delay is long. A thread can also be late asleep, on a lock or a disk: name it with -p, -t or -c.\n");
 }
 
 }  // namespace timehist

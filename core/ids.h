@@ -35,11 +35,14 @@ enum class TaskState : char {
   Sleeping = 'S',
   Blocked = 'D',
   Idle = 'I',
+  Stopped = 'T',
+  Traced = 't',
   Dead = 'X',
   Zombie = 'Z',
 };
 
 constexpr bool is_runnable(TaskState state) { return state == TaskState::Runnable || state == TaskState::Preempted; }
+constexpr bool is_stopped(TaskState state) { return state == TaskState::Stopped || state == TaskState::Traced; }
 constexpr bool is_dead(TaskState state) { return state == TaskState::Dead || state == TaskState::Zombie; }
 
 }  // namespace timehist

@@ -69,7 +69,8 @@ std::vector<std::string> near_names(std::string_view wanted, const std::vector<s
     if (candidate.empty()) continue;
     const std::string lower = lowercase(candidate);
     const std::size_t distance = edit_distance(target, lower);
-    const bool part = lower.find(target) != std::string::npos || (lower.size() > 3 && target.starts_with(lower));
+    const bool part = lower.starts_with(target) || (target.size() > 2 && lower.find(target) != std::string::npos) ||
+                      (lower.size() > 3 && target.starts_with(lower));
     if (distance <= limit || part) near.emplace_back(distance, candidate);
   }
   std::sort(near.begin(), near.end());

@@ -137,11 +137,15 @@ struct Interrupt {
   Context kind = Context::HardIrq;
 };
 
+// While any CPU is losing events, nothing is known of the run queues.
+enum class Sight : std::uint8_t { Kept, Lost, Regained };
+
 // A runnable thread left one run queue, joined one, or both. A Gap empties every queue.
 struct QueueChange {
   Nanos time = 0;
   CpuId from = no_cpu;
   CpuId to = no_cpu;
+  Sight sight = Sight::Kept;
 };
 
 // A tracepoint that the user asked for.

@@ -81,11 +81,7 @@ void Scheduler::add_cpus(std::size_t count) {
     case EventKind::IrqExit: return on_interrupt(cpu, event);
     case EventKind::Mark: return on_mark(cpu, event);
     case EventKind::Seen: return on_seen(cpu, event);
-    case EventKind::GapBegin:
-      if (!known(cpu.gap_begin)) ++open_gaps_;
-      cpu.gap_begin = now_;
-      trusted_from_ = end_of_time;
-      return;
+    case EventKind::GapBegin: return on_gap_begin(cpu);
     case EventKind::Lost: return on_lost(cpu, event);
     default: return;
   }
@@ -141,7 +137,10 @@ void Scheduler::report_slice(Cpu& cpu, const Task& task, const TaskRef& next, co
 }
 
 [[gnu::noinline]] void Scheduler::release_wait(Cpu& cpu) {
-  if (cpu.wait.task.tid > idle_tid) emit(cpu.wait);
+  if (cpu.wait.task.tid > idle_tid) {
+    Wait& wait = emit(cpu.wait);
+    if (coverage_.per_task) doubt_stranger(wait);
+  }
   cpu.wait.task = {};
   cpu.wait.run = unknown;
 }
@@ -183,8 +182,12 @@ void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
   if (!task.ref.is_idle()) {
     if (task.ready < trusted_from_ && task.has_run) [[unlikely]]
       ++health_.unknown_delays;
-    if (wanted_.waits && !wanted_.waits_with_run)
-      describe_wait(task, now_, emit(Wait{.cpu = event.cpu, .prio = event.prio}));
+    if (wanted_.waits && !wanted_.waits_with_run) {
+      Wait& wait = emit(Wait{.cpu = event.cpu, .prio = event.prio});
+      describe_wait(task, now_, wait);
+      if (coverage_.per_task) [[unlikely]]
+        doubt_stranger(wait);
+    }
     requeue(task, no_cpu);
   } else {
     cpu.idled_at = now_;
@@ -314,7 +317,7 @@ void Scheduler::on_migrate(Cpu& cpu, const Event& event) {
 
 // Notes that a thread stops being queued where it was, and joins the queue of `to`. Call it before the task changes.
 void Scheduler::requeue(const Task& task, CpuId to) {
-  if (!wanted_.queues) return;
+  if (!wanted_.queues || open_gaps_ > 0) return;
   const bool counted = task.phase == Phase::Queued && task.ready >= last_gap_end_;
   const CpuId from = counted ? task.cpu : no_cpu;
   if (from != to) emit(QueueChange{now_, from, to});

@@ -93,6 +93,8 @@ class Scheduler {
   void lose_track(Task& task);
 
   // scheduler_ends.cpp: losses, and the end of the trace.
+  void doubt_stranger(Wait& wait) const;
+  void on_gap_begin(Cpu& cpu);
   void on_lost(Cpu& cpu, const Event& event);
   Wait open_wait(const Task& task, Nanos end) const;
 

@@ -13,9 +13,24 @@ Wait Scheduler::open_wait(const Task& task, Nanos end) const {
   return wait;
 }
 
+// A recording of some tasks shows others only when those wake them or switch to them, and they may have run between.
+void Scheduler::doubt_stranger(Wait& wait) const {
+  if (wait.state != TaskState::Unknown || known(tasks_[wait.task.id].born)) return;
+  wait.ready = unknown;
+  wait.waker = {};
+}
+
+void Scheduler::on_gap_begin(Cpu& cpu) {
+  if (!known(cpu.gap_begin) && open_gaps_++ == 0 && wanted_.queues)
+    emit(QueueChange{.time = now_, .sight = Sight::Lost});
+  cpu.gap_begin = now_;
+  trusted_from_ = end_of_time;
+}
+
 void Scheduler::on_lost(Cpu& cpu, const Event& event) {
   const Nanos begin = std::max({cpu.gap_begin, cpu.since, start_});
-  if (known(cpu.gap_begin)) --open_gaps_;
+  if (known(cpu.gap_begin) && --open_gaps_ == 0 && wanted_.queues)
+    emit(QueueChange{.time = now_, .sight = Sight::Regained});
   cpu.gap_begin = unknown;
   last_gap_end_ = now_;
   trusted_from_ = open_gaps_ > 0 ? end_of_time : now_;

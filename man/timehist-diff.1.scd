@@ -17,6 +17,7 @@ matched by their last name, and threads of one name count together. The biggest
 change in p99 comes first, and the tasks that only one side has come last.
 
 A verdict is *worse*, *better*, *same* (within 2%), *new*, *gone* or *unmeasured*.
+For any figure, a count or a run time too, worse means more.
 On a shared machine one run says little, so each side may be several recordings.
 A figure is then their median, and the verdict is *inconclusive* where the ranges
 of the two sides overlap.

@@ -47,7 +47,8 @@ for the worst delay.
 	shows. A limit is a figure, *>* or *>=*, and a duration or count. A thread that
 	is still waiting fails it if its lower bound does. The exit status is 1 with no
 	samples, with a filter item that matches no task, and with a recording that is
-	cut short, lost events, or lacks some tasks, some CPUs or wake-ups.
+	cut short, lost events, has lines that cannot be read, or lacks some tasks,
+	some CPUs or wake-ups.
 
 *--allow-gaps*
 	Let *--fail-if* judge what such a recording does hold.

@@ -20,6 +20,7 @@ figures. A loss of events on any CPU voids the spans that it overlaps. Unmatched
 starts, unmatched ends and voided spans are counted.
 
 The filters on tasks and CPUs take a span if its start or its end passes them.
+They go by the task that was running when the event was raised, not by its fields.
 *--time* takes the spans that overlap the window, at their full length.
 *--min-delay*, *--min-wait* and *--min-run* are refused.
 
@@ -44,22 +45,9 @@ At most 1048576 spans can be open at once, and *--by* can have 65536 values.
 	Print a row for each value of this field of the start or, if the start has no
 	such field, of the end.
 
-*--sort* _FIGURE_
-	Put the greatest first by *count*, *total*, *mean*, *min*, *p50*, *p90*, *p99*,
-	*p99.9* or *max* (the default).
-
-*--top* _N_
-	Show only the first _N_ rows.
-
-*--histogram*
-	Draw each row's distribution, by powers of two.
-
-*--fail-if* _LIMIT_[,_LIMIT_...]
-	Exit with 3 if any row exceeds a limit, as in *timehist-latency*(1). A span
-	that is still open fails it if its lower bound does.
-
-*--allow-gaps*
-	Let *--fail-if* judge a recording that is cut short or lost events.
+*--sort* _FIGURE_, *--top* _N_, *--histogram*, *--fail-if* _LIMIT_[,_LIMIT_...], *--allow-gaps*
+	As in *timehist-latency*(1). A span that is still open fails a limit if its
+	lower bound does.
 
 The input, filter, output and general options are those of *timehist*(1).
 

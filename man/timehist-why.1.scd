@@ -21,7 +21,9 @@ the interrupt landed on. Either way the parts add up to the whole.
 
 Delays rank by their length, and sleeps by the time that other tasks or I/O
 account for, so that an idle wait for a timer or the next job does not bury a
-stall. In text, incidents of one thread with the same cause form one story, told
+stall. A wait for a lock whose holder slept looks like such a wait, and ranks
+with them after the delays; *--sleep* puts it first. Last comes a join: a sleep
+up to the exit of another selected thread. In text, incidents of one thread with the same cause form one story, told
 by its worst. The _culprit_ is the task whose running accounts for half the time
 or more, if there is one.
 
@@ -51,7 +53,8 @@ or more, if there is one.
 	It slept until an interrupt, or waited for a task that did.
 
 *unknown*
-	The trace does not show. The text says what to record.
+	The trace does not show, or the thread had been stopped by a signal. The text
+	says what to record.
 
 Where several fit a sleep, the first in this order wins.
 
@@ -63,7 +66,8 @@ Where several fit a sleep, the first in this order wins.
 
 *--over* _DURATION_
 	Only incidents that are longer. Without this, plain sleeps that no task ended
-	are left out, and so are incidents under 1 ms unless nothing is longer.
+	are left out, unless they last through the second half of the trace. So are
+	incidents under 1 ms, unless nothing is longer.
 
 *--at* _TIME_
 	Explain the stretch off the CPU that contains _TIME_: its sleep, and its delay
@@ -79,6 +83,8 @@ Where several fit a sleep, the first in this order wins.
 	led to the wake-up.
 
 The input, call chain, filter, output and general options are those of *timehist*(1).
+Without *--max-stack*, the text shows three of a chain's kernel frames and then
+the program's own.
 
 # LIMITS
 

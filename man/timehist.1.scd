@@ -34,7 +34,7 @@ or not. Its content tells the format.
 
 # COMMANDS
 
-*latency*
+*latency*, *lat*
 	How long tasks waited for a CPU, with percentiles. See *timehist-latency*(1).
 
 *states*
@@ -126,8 +126,8 @@ The options in the sections below mean the same in every command that has them.
 
 # FILTERS
 
-Filters choose what is shown and counted, and never change a figure. Different
-filters combine with AND, and the items of one list with OR. A list has commas
+Filters choose what is shown and counted, and never change a row's figures.
+Different filters combine with AND, and the items of one list with OR. A list has commas
 between its items, and may be given more than once; *\\,* is a comma in a name.
 A wake-up or migration row is shown if either task is selected.
 
@@ -226,7 +226,8 @@ A wake-up or migration row is shown if either task is selected.
 	The width of pictures, where the output is not a terminal.
 
 *TMPDIR*
-	Where a pipe is copied to, in a private file, when it must be read twice.
+	Where a pipe is copied to when it must be read twice, and where *why* and a web
+	page keep events between their passes. The files are private and have no name.
 
 *PERF_BUILDID_DIR*
 	perf's build-id cache, instead of ~/.debug.

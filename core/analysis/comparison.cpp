@@ -28,8 +28,9 @@ void Comparison::add(Spread Change::*side, const Latency& latency, const Summary
   }
   std::map<NameId, std::pair<Nanos, std::int64_t>> sums;
   for (const ThreadSummary* thread : summary.threads()) {
-    sums[thread->task.name].first += thread->time;
-    sums[thread->task.name].second += thread->switches;
+    auto& [run, switches] = sums.try_emplace(thread->task.name, unknown, 0).first->second;
+    if (known(thread->known_time())) run = std::max<Nanos>(run, 0) + thread->time;
+    switches += thread->switches;
   }
   for (const auto& [name, sum] : sums) {
     note(name, run_measure, sum.first);

@@ -37,6 +37,11 @@ void CpuLoad::set_queue(CpuId id, std::int64_t length) {
 }
 
 void CpuLoad::on(const QueueChange& change) {
+  if (change.sight != Sight::Kept) [[unlikely]] {
+    on(Gap{.end = change.time});
+    unseen_time_ += change.sight == Sight::Lost ? -now_ : now_;
+    lost_sight_ = change.sight == Sight::Lost;
+  }
   advance(change.time);
   if (change.from != no_cpu) set_queue(change.from, std::max<std::int64_t>(cpu(change.from).queue - 1, 0));
   if (change.to != no_cpu) set_queue(change.to, cpu(change.to).queue + 1);
@@ -60,7 +65,8 @@ void CpuLoad::on(const Slice& slice) {
 void CpuLoad::finish(const Outcome& outcome) {
   on(Gap{.end = outcome.span.end});
   span_ = outcome.window.length();
-  knows_queues_ = outcome.health.wakeups > 0 && !outcome.coverage.partial();
+  if (lost_sight_) unseen_time_ += now_;
+  knows_queues_ = outcome.health.wakeups > 0 && !outcome.coverage.partial() && queue_span() > 0;
 }
 
 }  // namespace timehist

@@ -35,7 +35,8 @@ class CpuLoad : public Sink {
 
   const std::vector<Cpu>& cpus() const { return cpus_; }
   Nanos span() const { return span_; }
-  bool knows_queues() const { return knows_queues_; }  // Not without wake-ups from the whole system.
+  Nanos queue_span() const { return span_ - unseen_time_; }  // The part of it in which the queues were known.
+  bool knows_queues() const { return knows_queues_; }        // Not without wake-ups from the whole system.
 
  private:
   Cpu& cpu(CpuId id);
@@ -49,6 +50,8 @@ class CpuLoad : public Sink {
   std::size_t queues_ = 0;     // How many are not empty,
   std::size_t queue_ids_ = 0;  // and their CPUs, combined by xor: the CPU itself when there is one.
   Nanos span_ = 0;
+  Nanos unseen_time_ = 0;  // While sight is lost, less the time at which it was.
+  bool lost_sight_ = false;
   bool knows_queues_ = false;
 };
 

@@ -49,6 +49,7 @@ void Summary::on(const Wait& wait) {
   const bool delayed = filter_.has_delay(wait);
   if ((wait.open && !delayed) || !filter_.shows(wait)) return;  // As in perf, a sleep counts once it has ended.
   ThreadSummary& thread = threads_.ensure(index_of(wait.task.id));
+  thread.came_in |= !wait.open && wait.end < filter_.window().end;
   if (delayed) {
     thread.shown = true;
     thread.delay = std::max<Nanos>(thread.delay, 0) + wait.delay();

@@ -15,6 +15,7 @@ enum class SummaryKind { Run, Wait, Idle };
 
 struct ThreadSummary {
   bool shown = false;
+  bool came_in = false;  // It was switched in, inside the window.
   std::int64_t switches = 0;
   Nanos time = 0;    // Running, or in an idle summary the idle time that followed it.
   DeltaStats whole;  // The pieces of `time` that no end of the span cuts.
@@ -26,6 +27,9 @@ struct ThreadSummary {
   Nanos still_waiting = unknown;  // For a CPU when the trace ended. It is part of `delay`.
   TaskRef task;
   Tid parent = no_tid;
+
+  // Unknown if it ran, and none of its slices could be measured.
+  Nanos known_time() const { return time == 0 && whole.count() == 0 && (came_in || switches > 0) ? unknown : time; }
 };
 
 class Summary : public Sink {

@@ -73,7 +73,8 @@ void add_matching(const NameList& patterns, std::vector<Tracepoint>& chosen) {
       }
     }
     if (others.size() < all.size()) continue;
-    const std::vector<std::string> near = near_names(pattern, {others.begin(), others.end()});
+    std::vector<std::string> near = near_names(pattern, {others.begin(), others.end()});
+    if (!events_of(pattern).empty()) near = {pattern + ":*"};
     throw UsageError(fmt::format("-e '{}' matches no tracepoint; {}", pattern,
                                  near.empty() ? fmt::format("{}/available_events lists them", tracefs_tracing_dir())
                                               : "did you mean '" + near.front() + "'?"));

@@ -51,6 +51,7 @@ Symbolizer::Resolved Symbolizer::resolve_anew(StackId stack, Nanos time) {
   Tid pid = no_tid;
   bool returns_there = false;
   const std::span<const std::uint64_t> words = stacks_[stack];
+  const bool has_user_frames = std::find(words.begin(), words.end(), PERF_CONTEXT_USER) != words.end();
   for (std::size_t i = 0, taken = 0; i < words.size() && taken < settings_.frames_taken(); ++i) {
     const std::uint64_t address = words[i];
     if (address >= PERF_CONTEXT_MAX) {
@@ -71,6 +72,10 @@ Symbolizer::Resolved Symbolizer::resolve_anew(StackId stack, Nanos time) {
     std::string frame = name.empty() ? fmt::format("{:#x}", address) : std::string(name);
     const bool own = context == PERF_CONTEXT_KERNEL && is_scheduler(frame);
     if (!own && matches_whole(settings_.excluded, frame)) continue;
+    if (context == PERF_CONTEXT_KERNEL && has_user_frames && frames.size() >= settings_.kernel_frames) {
+      if (frames.size() == settings_.kernel_frames) frames.emplace_back("...");
+      continue;
+    }
     ++taken;
     if (!own) frames.push_back(std::move(frame));
   }

@@ -95,9 +95,11 @@ std::string IncidentText::headline(const Incident& incident) const {
   if (incident.kind == Incident::Kind::Unexplained)
     return fmt::format("was off the CPU for {}, asleep or waiting", length);
   if (incident.kind == Incident::Kind::Sleep) {
-    const bool endless = wait.open && !known(wait.ready);
-    return fmt::format("{} {}{}", incident.whole.blocked ? "blocked (D) for" : "slept", length,
-                       endless ? " until the trace ended" : ending(incident.whole));
+    const char* const verb = incident.whole.blocked   ? "blocked (D) for"
+                             : incident.was_stopped() ? "was stopped for"
+                                                      : "slept";
+    return fmt::format("{} {}{}", verb, length,
+                       incident.never_ended() ? " until the trace ended" : ending(incident.whole));
   }
   const Waker& waker = wait.waker;
   std::string start = "woken";
@@ -190,16 +192,24 @@ std::string IncidentText::delay_cause(const Incident& incident, const std::vecto
         incident.wait.preempted() ? "" : " In a virtual machine, so does a host that runs something else.");
   }
   if (incident.verdict == Verdict::Contention) {
-    const auto is_holder = [&incident](const Part& part) {
-      return part.kind == PartKind::Held && part.prio >= incident.wait.prio;
-    };
-    const auto holders =
-        static_cast<std::uint64_t>(std::count_if(incident.whole.parts.begin(), incident.whole.parts.end(), is_holder));
-    return fmt::format("mostly it took turns with {} of no higher priority than its own ({}).{}",
-                       holders == 1 ? label(key.task) + ", a task" : counted(holders, "task"), own,
-                       !notable            ? ""
-                       : idle_cpus.empty() ? " It needs more CPUs, fewer rivals or a higher priority."
-                                           : hint);
+    std::uint64_t equals = 0;
+    Nanos by_superiors = 0;
+    for (const Part& part : incident.whole.parts) {
+      if (part.kind != PartKind::Held) continue;
+      const bool is_superior = part.prio != no_prio && part.prio < incident.wait.prio;
+      equals += is_superior ? 0 : 1;
+      by_superiors += is_superior ? part.time : 0;
+    }
+    const bool is_one = equals == 1 || key.time >= incident.duration() - key.time;
+    return fmt::format(
+        "mostly it waited behind {} of no higher priority than its own ({}){}.{}",
+        is_one ? label(key.task) + ", a task" : counted(equals, "task"), own,
+        by_superiors < incident.duration() / 10
+            ? ""
+            : ", and " + share_text(by_superiors, incident.duration()) + " of the time behind higher ones",
+        !notable            ? ""
+        : idle_cpus.empty() ? " It needs more CPUs, fewer rivals or a higher priority."
+                            : hint);
   }
   if (key.kind != PartKind::Held)
     return fmt::format("interrupts held its CPU, most of all {}.{}", terminal_text(names_[key.irq]), hint);
@@ -229,11 +239,17 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
       return (links.empty() ? "it slept uninterruptibly"
                             : fmt::format("{}, which slept uninterruptibly for {}", chain, key_time)) +
              ", which usually means disk or network I/O, or a lock in the kernel.";
-    case Verdict::SlowWaker:
+    case Verdict::SlowWaker: {
       if (key.kind == PartKind::Running)
         return fmt::format("{}, which ran for {} first. Profile {} to see what it did.", chain, key_time, links.back());
-      return fmt::format("{}, which waited {} for a CPU{}.", chain, key_time,
-                         key.kind == PartKind::Held ? " behind " + label(key.task) : "");
+      if (key.kind == PartKind::Queued) return fmt::format("{}, which waited {} for a CPU.", chain, key_time);
+      const Nanos queued = path[path.size() - 2].time;
+      const std::string rival =
+          key.kind != PartKind::Held
+              ? ""
+              : (key.time >= queued - queued / 10 ? " behind " : ", most of all behind ") + label(key.task);
+      return fmt::format("{}, which waited {} for a CPU{}.", chain, duration_text(queued), rival);
+    }
     default:
       if (links.empty()) return "it slept until an interrupt, such as a timer's or a device's. No task held it up.";
       return fmt::format(
@@ -245,7 +261,11 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
 
 std::string IncidentText::cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const {
   std::string text;
-  if (incident.verdict != Verdict::Unknown) {
+  if (incident.was_stopped()) {
+    text = "a signal or a debugger had stopped it (state T). Record signal:signal_generate to see who sent the signal.";
+  } else if (incident.is_join && !incident.whole.presumed) {
+    text = fmt::format("it waited for {} to exit, as a join does.", label(incident.whole.task));
+  } else if (incident.verdict != Verdict::Unknown) {
     text = incident.kind == Incident::Kind::Delay ? delay_cause(incident, idle_cpus) : sleep_cause(incident);
   } else if (incident.likely != Verdict::Unknown) {
     text = fmt::format(
@@ -253,10 +273,11 @@ std::string IncidentText::cause(const Incident& incident, const std::vector<CpuI
         "is {}: {} To be sure, give the binary recording, or text with the flags column.",
         verdict_name(incident.likely), sleep_cause(incident));
   } else if (incident.kind == Incident::Kind::Delay) {
+    text = "the trace lacks the switches that would show who held its CPU. The note on stderr says why.";
+  } else if (incident.never_ended()) {
     text =
-        "the trace lacks the switches that would show who held its CPU. Record the whole system, with larger buffers.";
-  } else if (incident.wait.open && !known(incident.wait.ready)) {
-    text = "the trace ended before it was woken. Record for longer.";
+        "the trace ended before it was woken. It may be idle, or stuck as in a deadlock; its call chain (record with "
+        "-g) tells which.";
   } else {
     text =
         "the trace does not show who woke it, or what that task did meanwhile. Record sched:sched_waking on every CPU.";

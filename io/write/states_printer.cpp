@@ -83,8 +83,9 @@ Table cpu_table(const CpuLoad& load, const std::vector<std::size_t>& ids) {
   add("idle_ns", "idle", Unit::Duration, [](Cpu cpu) { return cpu.time.idle; });
   add("unknown_ns", "unknown", Unit::Duration, [](Cpu cpu) { return cpu.time.unknown_time; });
   add("switches", "switches", Unit::Count, [](Cpu cpu) { return cpu.time.switches; });
-  is_known = load.knows_queues() && span > 0;
-  add("mean_queue", "mean queue", Unit::Real, [span](Cpu cpu) { return cpu.queued_time / static_cast<double>(span); });
+  is_known = load.knows_queues();
+  const auto queue_span = static_cast<double>(load.queue_span());
+  add("mean_queue", "mean queue", Unit::Real, [queue_span](Cpu cpu) { return cpu.queued_time / queue_span; });
   add("max_queue", "max queue", Unit::Count, [](Cpu cpu) { return cpu.longest_queue; });
   add("max_queue_at_ns", "max at", Unit::Time, [](Cpu cpu) { return if_known(cpu.longest_queue_at); });
   add("idle_while_queued_ns", "idle while others queued", Unit::Duration,

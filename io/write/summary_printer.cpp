@@ -34,7 +34,7 @@ void append_thread(const ThreadSummary& thread, SummaryKind kind, const NameTabl
   add(0, summary_name_width, task_label(thread.task, names));
   add(3, 5, std::to_string(thread.parent));
   add(2, 9, std::to_string(thread.switches));
-  add(1, 12, millisecond_text(thread.time));
+  add(1, 12, milliseconds_or_dash(thread.known_time()));
   const DeltaStats& whole = thread.whole;
   if (kind == SummaryKind::Wait) {
     add(1, 10, millisecond_text(thread.sleep));
@@ -117,7 +117,8 @@ void print_summary_table(const Summary& summary, const NameTable& names, Format 
   });
   add_known("parent", &ThreadSummary::parent);
   add_known("switches", &ThreadSummary::switches);
-  add(what + "_ns", std::mem_fn(&ThreadSummary::time), of_cpu(&CpuTime::idle));
+  add(
+      what + "_ns", [](const ThreadSummary& thread) { return if_known(thread.known_time()); }, of_cpu(&CpuTime::idle));
   if (summary.kind() == SummaryKind::Wait) {
     add_known("sleep_ns", &ThreadSummary::sleep);
     add_known("iowait_ns", &ThreadSummary::blocked);

@@ -72,4 +72,14 @@ TEST_CASE("diff's gate takes rises and values, and needs evidence") {
   CHECK(run_timehist({"diff", made.with(1_ms)}).status == 2);
 }
 
+TEST_CASE("a run time that no slice measured is unknown in diff and in the summary") {
+  const Thread hidden{7, "hidden"};
+  Schedule s;
+  s.at(0).switch_to({8, "seen"}).wake(hidden).at(1_ms).switch_to(hidden).at(2_ms).running({9, "sudden"}).sleep();
+  const MadeRecording made(s);
+  CHECK(column_of(timehist_csv({"diff", made.path(), made.path(), "-c", "hidden"}), "after_run_ns") == Lines{""});
+  CHECK(made.csv({"-s", "-t", "9"}).at(0).at("run_ns").empty());
+  CHECK(made.csv({"-s", "-t", "8"}).at(0).at("run_ns") == "1000000");
+}
+
 }  // namespace timehist::test

@@ -27,6 +27,7 @@ TEST_CASE("a usage error exits with 2 and names the item at fault") {
       {{"stray"}, "stray"},
       {{"-s", "latency"}, "a command goes first"},
       {{"why", "-e", "nothing"}, "nothing"},
+      {{"timeline", "--format", "json"}, "has no --format"},
       {{"--time"}, "--time"},
       {{"-t", "1,x2,3"}, "'x2'"},
       {{"-t", "9-5"}, "'9-5'"},

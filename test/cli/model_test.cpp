@@ -130,6 +130,14 @@ TEST_CASE("a thread that turns up on another CPU in a partial recording moved un
   CHECK(MadeRecording(s, {.only_cpus = {0}}).figures(101).back() == "? ? 1");
 }
 
+TEST_CASE("a recording of some tasks gives no delay for a thread that it does not follow") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).wake(cast::b).at(20_ms).switch_to(cast::b);
+  const Arguments flags = GENERATE(Arguments{"latency"}, Arguments{"latency", "-c", "B"});
+  CHECK(column_of(MadeRecording(s).csv(flags), "max_ns") == Lines{"19000000"});
+  CHECK(MadeRecording(s, {.only_process = 101}).csv(flags).empty());
+}
+
 TEST_CASE("in a partial recording, a thread whose CPU idles while it seems queued was pulled away") {
   Schedule s(2);
   s.at(0, 0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Runnable).at(5_ms).sleep();

@@ -75,4 +75,13 @@ TEST_CASE("states measures run queues, and idle time while other CPUs have one")
         Lines{"", ""});
 }
 
+TEST_CASE("states leaves a gap out of the run queues") {
+  Schedule s(2);
+  s.at(0, 1).switch_to(cast::c).sleep().at(0, 0).switch_to(cast::a).at(2_ms).wake(cast::b).at(4_ms).stat_runtime(1);
+  s.at(50_ms, 1).wake(cast::c).at(94_ms, 0).lost(9).switch_to(cast::a).at(100_ms).sleep();
+  const CsvRows cpus = MadeRecording(s).csv({"states", "--by", "cpu"});
+  CHECK(column_of(cpus, "mean_queue") == Lines{"0.200", "0.000"});
+  CHECK(column_of(cpus, "idle_while_queued_ns") == Lines{"0", "2000000"});
+}
+
 }  // namespace timehist::test

@@ -323,6 +323,42 @@ TEST_CASE("why shows a wait for a task that slept, apart from the thread's own n
   CHECK_THAT(made.words({"why", "-t", "101", "--sleep"}), has("2 times, 4.00 ms each"));
 }
 
+TEST_CASE("why ranks a join last if the thread that it waits for is selected too") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(20_ms).switch_to(cast::c, Leaves::Runnable);
+  s.at(25_ms).switch_to(cast::b).at(100_ms).wake(cast::a).switch_to(cast::a, Leaves::Dead).at(101_ms).sleep();
+  const MadeRecording made(s);
+  const Json both = incidents_in(made.path(), {"-t", "101,102"});
+  CHECK(gist_of(both.front()) == "contention C 5 held:103=5000");
+  CHECK(both.back().at("duration_ns") == 99_ms);
+  CHECK_THAT(made.words({"why", "-t", "101,102"}), has("it waited for B[102] to exit"));
+  CHECK(incidents_in(made.path(), {"-t", "101"}).front().at("accounted_ns") == 99_ms);
+}
+
+TEST_CASE("why shows a thread that may be stuck, and one that was stopped") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(2_ms).switch_to(cast::c, Leaves::Stopped);
+  s.at(3_ms).sleep().at(50_ms).wake(cast::c, RaisedIn::HardIrq).switch_to(cast::c).wake(cast::b);
+  s.at(52_ms).switch_to(cast::b).at(53_ms).sleep();
+  const MadeRecording made(s);
+  CHECK_THAT(made.words({"why", "-t", "101"}), has("slept 52.000 ms until the trace ended") && has("deadlock"));
+  CHECK(incidents_in(made.path(), {"-t", "102"}).front().at("accounted_ns") == 48_ms);
+  CHECK_THAT(made.words({"why", "-t", "102"}), has("was stopped for 48.000 ms") && !has("idle wait"));
+}
+
+TEST_CASE("why gives a waker's whole wait for a CPU, and makes one story of it whoever it queued behind") {
+  const Thread other{104, "D"};
+  Schedule s;
+  s.at(0).switch_to(cast::a);
+  for (const Ns start : {1_ms, 31_ms}) {
+    const Ns turn = start == 1_ms ? 7_ms : 5_ms;
+    s.at(start).switch_to(cast::b).at(start + 8_ms).switch_to(cast::c, Leaves::Runnable);
+    s.at(start + 8_ms + turn).switch_to(other).at(start + 20_ms).switch_to(cast::b).wake(cast::a).switch_to(cast::a);
+  }
+  CHECK_THAT(MadeRecording(s).words({"why", "-t", "101"}),
+             has("2 times") && has("which waited 12.0 ms for a CPU, most of all behind") && !has("lesser"));
+}
+
 TEST_CASE("why sees no inversion where ordinary tasks of one rank share a CPU") {
   const Thread eager{101, "eager", 101, 115};
   Schedule s;

@@ -66,7 +66,8 @@ struct Incident {
   Wait wait;                     // Of which it is a piece.
   std::vector<QueueStay> route;  // Of a delay.
   bool touches_gap = false;
-  Part whole;  // Queued for a delay, and a kind of sleep for a sleep.
+  bool is_join = false;  // A sleep through most of the life of another selected thread, up to its exit.
+  Part whole;            // Queued for a delay, and a kind of sleep for a sleep.
 
   // The conclusions.
   Nanos accounted = 0;  // For a sleep, the time that other tasks or I/O account for. For a delay, all of it.
@@ -76,6 +77,8 @@ struct Incident {
   std::vector<Part> key_path;         // From the whole to the part that the verdict rests on, each without its parts.
 
   const TaskRef& task() const { return wait.task; }
+  bool was_stopped() const { return kind == Kind::Sleep && is_stopped(wait.state); }
+  bool never_ended() const { return kind == Kind::Sleep && wait.open && !known(wait.ready); }
   Nanos duration() const { return interval.length(); }
 };
 

@@ -119,10 +119,12 @@ void Ranking::consider_sleep(const Wait& wait, const Thread& thread) {
     if (!list.wants(score, question_.candidates)) return;
     list.add(incident_of(Incident::Kind::Sleep, {wait.left, wait.woken()}, wait), score, question_.candidates);
   };
-  if (const Nanos stall = wait.state == TaskState::Blocked ? length : thread.stall; stall > 0) offer(stalls_, stall);
+  if (const Nanos stall = wait.state == TaskState::Blocked || is_stopped(wait.state) ? length : thread.stall; stall > 0)
+    offer(stalls_, stall);
   // A plain sleep until an interrupt holds no surprise, so it must not crowd out one that may.
-  offer(long_sleeps_,
-        wait.waker.cause == WakeCause::Task || !question_.delays || known(question_.over) ? length : length / 1024);
+  offer(long_sleeps_, wait.waker.cause == WakeCause::Task || wait.open || !question_.delays || known(question_.over)
+                          ? length
+                          : length / 1024);
 }
 
 void Ranking::consider_at(const Wait& wait, const Thread& thread) {
@@ -143,8 +145,19 @@ void Ranking::consider_at(const Wait& wait, const Thread& thread) {
 void Ranking::finish(const Outcome& outcome) {
   overview_.last_task = outcome.tasks[overview_.last_task.id].ref;
   for (Shortlist* list : {&delays_, &stalls_, &long_sleeps_}) {
-    for (Incident& incident : list->heap) incident.wait.task.pid = outcome.tasks[incident.task().id].ref.pid;
+    for (Incident& incident : list->heap) {
+      incident.wait.task.pid = outcome.tasks[incident.task().id].ref.pid;
+      incident.is_join = is_join(incident, outcome);
+    }
   }
+}
+
+bool Ranking::is_join(const Incident& incident, const Outcome& outcome) const {
+  if (incident.kind != Incident::Kind::Sleep || incident.wait.waker.cause != WakeCause::Task) return false;
+  const Task& waker = outcome.tasks[incident.wait.waker.task.id];
+  if (!known(waker.died) || !filter_.selects(waker.ref, waker.prio)) return false;
+  const Nanos life = waker.died - std::max(waker.born, outcome.span.begin);
+  return waker.died - incident.interval.end <= incident.duration() / 10 && incident.duration() >= life / 2;
 }
 
 std::vector<Incident> Ranking::take_candidates() {

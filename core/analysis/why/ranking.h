@@ -77,6 +77,7 @@ class Ranking : public Sink {
   void consider_delay(const Wait& wait);
   void consider_sleep(const Wait& wait, const Thread& thread);
   void consider_at(const Wait& wait, const Thread& thread);
+  bool is_join(const Incident& incident, const Outcome& outcome) const;
   Incident incident_of(Incident::Kind kind, Interval interval, const Wait& wait) const;
 
   Question question_;

@@ -10,6 +10,12 @@ namespace {
 
 using Path = std::vector<const Part*>;
 
+// A waker's wait for a CPU is one piece, however many tasks it waited behind.
+std::pair<Nanos, Nanos> weight_of(const Path& path) {
+  const bool is_share = path.size() > 2 && path[path.size() - 2]->kind == PartKind::Queued;
+  return {path[path.size() - (is_share ? 2 : 1)]->time, path.back()->time};
+}
+
 // The time that speaks for one verdict, and its largest piece.
 struct Evidence {
   Nanos time = 0;
@@ -17,7 +23,7 @@ struct Evidence {
 
   void add(const Path& path) {
     time += path.back()->time;
-    if (largest.empty() || path.back()->time > largest.back()->time) largest = path;
+    if (largest.empty() || weight_of(path) > weight_of(largest)) largest = path;
   }
 };
 
@@ -78,6 +84,15 @@ Verdict judge_sleep(Incident& incident, Tally& tally) {
              : Verdict::Unknown;
 }
 
+// Tasks go by name, so that a command that is run again and again is one cause.
+NameId cause_to_group_by(const Incident& incident) {
+  const std::vector<Part>& path = incident.key_path;
+  // Who happened to run longest among equals is chance, so a slow waker is the cause whoever it queued behind.
+  if (incident.verdict == Verdict::Contention || path.empty()) return NameId::None;
+  const bool queued = incident.likely == Verdict::SlowWaker && path.back().kind != PartKind::Running && path.size() > 1;
+  return path[path.size() - (queued ? 2 : 1)].task.name;
+}
+
 }  // namespace
 
 std::string_view verdict_name(Verdict verdict) {
@@ -100,7 +115,9 @@ void judge(Incident& incident) {
   });
   incident.accounted = incident.duration();
   if (incident.kind == Incident::Kind::Unexplained || incident.duration() == 0) return;
+  if (incident.was_stopped()) return;  // Its waker only let it go on, and the trace does not tell who stopped it.
   incident.verdict = delay ? tally.greatest() : judge_sleep(incident, tally);
+  if (incident.is_join) incident.accounted = 0;  // That thread's own incidents tell what held it up.
   for (const auto& [id, evidence] : by_task) {
     if (evidence.time >= incident.duration() - evidence.time) incident.culprit = evidence.largest.back()->task;
   }
@@ -119,10 +136,7 @@ std::vector<Story> group_into_stories(const std::vector<Incident>& incidents) {
   std::map<std::tuple<TaskId, PartKind, NameId, Verdict, NameId>, std::size_t> places;
   std::vector<Story> stories;
   for (const Incident& incident : incidents) {
-    // Tasks go by name, so that a command that is run again and again is one cause. Under contention, who happened
-    // to run longest is chance.
-    const bool by_chance = incident.verdict == Verdict::Contention || incident.key_path.empty();
-    const NameId cause = by_chance ? NameId::None : incident.key_path.back().task.name;
+    const NameId cause = cause_to_group_by(incident);
     const NameId waker = incident.whole.kind == PartKind::AsleepOnTask ? incident.whole.task.name : NameId::None;
     const auto [place, is_new] =
         places.try_emplace({incident.task().id, incident.whole.kind, waker, incident.likely, cause}, stories.size());
