@@ -48,15 +48,17 @@ class RowBuffer {
   std::string_view text() const { return {storage_.get(), size_}; }
 
  private:
+  using Bytes = char[];  // NOLINT(modernize-avoid-c-arrays): a vector would write to every page.
+
   // It is generous because pages that are never written cost nothing.
   [[gnu::noinline]] void grow(std::size_t used, std::size_t count) {
     capacity_ = std::max<std::size_t>(2 * used + count, 1 << 20);
-    auto larger = std::make_unique_for_overwrite<char[]>(capacity_);
+    auto larger = std::make_unique_for_overwrite<Bytes>(capacity_);
     std::copy_n(start(), used, larger.get());
     storage_ = std::move(larger);
   }
 
-  std::unique_ptr<char[]> storage_;
+  std::unique_ptr<Bytes> storage_;
   std::size_t capacity_ = 0;
   std::size_t size_ = 0;
 };
