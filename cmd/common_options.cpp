@@ -80,21 +80,21 @@ Output OutputOptions::open() const {
 }
 
 void add_task_filter_options(Options& options, Criteria& criteria) {
-  using Item = const std::string&;
+  using Word = const std::string&;
   options.group("Filters");
-  options.list("pid,p", "LIST", "processes, by id, range or name, with all their threads", [&criteria](Item item) {
+  options.list("pid,p", "LIST", "processes, by id, range or name, with all their threads", [&criteria](Word item) {
     if (item.find_first_not_of("0123456789-") == std::string::npos) return criteria.pids.add(item, 0, highest_tid);
     criteria.process_names.add(item);
   });
   options.flag("children", "with -p, the descendants of those processes too", criteria.children);
   options.list("tid,t", "LIST", "threads, by id or range",
-               [&criteria](Item item) { criteria.tids.add(item, 0, highest_tid); });
+               [&criteria](Word item) { criteria.tids.add(item, 0, highest_tid); });
   options.list("comms,c", "LIST", "threads, by name or shell pattern",
-               [&criteria](Item item) { criteria.comms.add(item); });
+               [&criteria](Word item) { criteria.comms.add(item); });
   options.list("cpu,C", "LIST", "CPUs, as in 0,4-7",
-               [&criteria](Item item) { criteria.cpus.add(item, 0, max_cpus - 1); });
+               [&criteria](Word item) { criteria.cpus.add(item, 0, max_cpus - 1); });
   options.list("prio", "LIST", "kernel priorities: -1 deadline, 0-99 real-time, 100-139 normal",
-               [&criteria](Item item) { criteria.prios.add(item, -1, 139); });
+               [&criteria](Word item) { criteria.prios.add(item, -1, 139); });
 }
 
 void add_filter_options(Options& options, Criteria& criteria) {

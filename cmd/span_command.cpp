@@ -11,11 +11,11 @@ namespace {
 class SpanCommand : public Command {
  public:
   void add_options(Options& options) override {
-    using Item = const std::string&;
-    options.list("start", "EVENT", "the tracepoint that starts a span", [this](Item item) { start_.events.add(item); });
-    options.list("end", "EVENT", "the tracepoint that ends it", [this](Item item) { end_.events.add(item); });
+    using Word = const std::string&;
+    options.list("start", "EVENT", "the tracepoint that starts a span", [this](Word item) { start_.events.add(item); });
+    options.list("end", "EVENT", "the tracepoint that ends it", [this](Word item) { end_.events.add(item); });
     options.list("key", "LIST", "the fields that pair them, as FIELD or START=END (default: the thread)",
-                 [this](Item item) {
+                 [this](Word item) {
                    start_.key.push_back(item.substr(0, item.find('=')));
                    end_.key.push_back(item.substr(item.find('=') + 1));
                  });
