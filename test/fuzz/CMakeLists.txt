@@ -7,7 +7,7 @@ endif()
 file(GLOB_RECURSE read_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/io/read/*.cpp)
 list(FILTER read_sources EXCLUDE REGEX "format_printer|mark_decoder|worker") # They print events, in a process apart.
 file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.cpp)
-set(called_sources descriptor.cpp stages.cpp symbols/address_spaces.cpp write/units.cpp)
+set(called_sources descriptor.cpp stages.cpp symbols/address_spaces.cpp write/digits.cpp write/units.cpp)
 list(TRANSFORM called_sources PREPEND ${PROJECT_SOURCE_DIR}/io/)
 add_library(timehist_fuzzed STATIC ${read_sources} ${core_sources} ${called_sources})
 set_target_properties(timehist_fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
