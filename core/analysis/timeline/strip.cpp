@@ -37,7 +37,7 @@ Strip::Strip(const StripPlan& plan) : grid_(plan.window, plan.columns) {
 }
 
 ThreadLane* Strip::lane_of(const TaskRef& task) {
-  if (!may_have_lane_[index_of(task.id) % may_have_lane_.size()]) return nullptr;
+  if (!may_have_lane(task.id)) return nullptr;
   const auto found = thread_lanes_.find(task.id);
   return found == thread_lanes_.end() ? nullptr : found->second;
 }

@@ -77,6 +77,7 @@ class Strip : public Sink {
   void on(const Gap& gap);
   void on(const Interrupt& interrupt);
 
+  bool may_have_lane(TaskId task) const { return may_have_lane_[index_of(task) % may_have_lane_.size()]; }
   const TimeGrid& grid() const { return grid_; }
   const std::vector<CpuLane>& cpus() const { return cpus_; }
   const std::vector<ThreadLane>& threads() const { return threads_; }

@@ -68,7 +68,7 @@ bool Tape::play(const TaskTable& tasks, Strip& strip) const {
       wait.task.id = entry.task;
       wait.state = entry.state;
       wait.open = entry.kind == Kind::OpenWait;
-      strip.on(wait);
+      if (strip.may_have_lane(entry.task)) strip.on(wait);
     } else if (entry.kind == Kind::Gap) {
       strip.on(Gap{.begin = begin, .end = end, .cpu = entry.cpu});
     } else {
