@@ -24,7 +24,6 @@ class EventWriter {
   void close();
   bool full() const { return batch_->events.size() >= most_; }
   std::size_t room() const { return most_ - std::min(batch_->events.size(), most_); }
-  EventBatch& batch() { return *batch_; }
 
   // Call this for every sample or line, also one that gives no event, before add(). `current` is the running tid.
   // Throws Error for a CPU or a time beyond the limits.
