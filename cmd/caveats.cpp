@@ -60,7 +60,7 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
   } else if (const std::uint64_t broken = health.total(&CpuHealth::broken_chains); broken > 0) {
     add(fmt::format("switches are missing in {} on CPU {} with no loss reported", counted(broken, "place"),
                     cpus_with(health, &CpuHealth::broken_chains)),
-        "if the whole system was recorded with no event filter, the host hides some of its own tasks");
+        "record the whole system with no event filter (if you did, the host hides some tasks)");
   }
   if (coverage.some_cpus) add("only some CPUs were recorded", "record every CPU (leave out perf's -C)");
   if (health.wakeups == 0 && health.unknown_delays > 0)
@@ -107,13 +107,14 @@ std::vector<std::string> unmatched_items(const Criteria& criteria, const NameTab
   };
   check_names("-c", criteria.comms);
   check_names("-p", criteria.process_names);
+  const std::size_t before = lines.size();
   check_ids("-p", criteria.pids, &TaskRef::process);
-  check_ids("-t", criteria.tids, &TaskRef::tid);
   bool names_thread = false;
   result.outcome.tasks.for_each([&](const Task& task) {
     names_thread |= task.ref.process() != task.ref.tid && criteria.pids.contains(task.ref.tid);
   });
-  if (names_thread && !lines.empty()) lines.back() += "; -p takes the id of a process, and -t that of a thread";
+  if (names_thread && lines.size() > before) lines.back() += ", and -t takes the id of a thread";
+  check_ids("-t", criteria.tids, &TaskRef::tid);
   return lines;
 }
 

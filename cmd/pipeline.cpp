@@ -42,6 +42,7 @@ class Pipeline {  // NOLINT(clang-analyzer-optin.performance.Padding): the paddi
         feed_(feed_for(trace, pass, wanted_, replay, info)),
         replay_(replay && !replay->is_whole() ? replay : nullptr),
         scheduler_(info.coverage, wanted_) {
+    if (!pass.until) scheduler_.name_tasks_at(filter.criteria().time.stop);
     if (replay_) replay_->begin(info.coverage);
   }
 
@@ -101,6 +102,7 @@ bool Pipeline::schedule(Item item) {
     more = scheduler_.close(end_of_span(), EventWriter::batch_size / 2, results.records);
   } else {
     follow(feed_->delivery_for(item), results.records);
+    feed_->acknowledge(item, !closing_);
   }
   results.start = scheduler_.start();
   results.has_switches = has_switches_;
@@ -115,7 +117,6 @@ void Pipeline::follow(Delivery& delivery, RecordBatch& records) {
   const Nanos until = pass_.until.value_or(filter_.criteria().time.resolve(scheduler_.start()).end);
   stopped_early_ = !delivery.is_last && has_switches_ && scheduler_.settled(until);
   closing_ = delivery.is_last || stopped_early_;
-  if (closing_) feed_->stop();
 }
 
 void Pipeline::sum(Item item) {
@@ -161,6 +162,11 @@ void Pipeline::conclude(PassResult& result) {
   result.late_events = last_mark_.late_events;
   result.stopped_early = stopped_early_;
   if (!stopped_early_) result.corruption = feed_->corruption();
+  if (last_mark_.last) return;
+  // How far other threads had read ahead is chance, so what they found there must not count.
+  info_.notes.resize(std::min(info_.notes.size(), last_mark_.notes));
+  info_.unreadable_lines = last_mark_.unreadable_lines;
+  if (!last_mark_.is_cut) info_.cut.clear();
 }
 
 }  // namespace

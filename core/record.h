@@ -138,7 +138,8 @@ struct Interrupt {
 };
 
 // While any CPU is losing events, nothing is known of the run queues.
-enum class Sight : std::uint8_t { Kept, Lost, Regained };
+// A loss before a CPU's first record is told only at its end, and means that there was never sight of them.
+enum class Sight : std::uint8_t { Kept, Lost, Regained, NeverHad };
 
 // A runnable thread left one run queue, joined one, or both. A Gap empties every queue.
 struct QueueChange {

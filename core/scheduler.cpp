@@ -25,15 +25,36 @@ void Scheduler::add_cpus(std::size_t count) {
   health_.cpus.resize(count);
 }
 
-[[gnu::flatten]] void Scheduler::follow(EventBatch& ordered, RecordBatch& out) {
+void Scheduler::follow(EventBatch& ordered, RecordBatch& out) {
   out_ = &out;
   out.records.clear();
   std::swap(out.payloads, ordered.payloads);
   has_waking_ = ordered.has_waking;
+  std::span<const Event> events = ordered.events;
+  for (; naming_time_ && !known(start_) && !events.empty(); events = events.subspan(1)) handle(events.first(1));
+  if (naming_time_ && known(start_) && !events.empty() && events.back().time > naming_time_->resolve(start_)) {
+    const Nanos time = std::exchange(naming_time_, std::nullopt)->resolve(start_);
+    const auto later =
+        std::partition_point(events.begin(), events.end(), [time](const Event& it) { return it.time <= time; });
+    handle({events.begin(), later});
+    tasks_.for_each([this](const Task& task) { kept_names_.push_back(task.ref); });
+    events = {later, events.end()};
+  }
+  handle(events);
+}
+
+TaskTable Scheduler::take_tasks() {
+  for (const TaskRef& kept : kept_names_) {
+    if (kept.name != NameId::None) tasks_[kept.id].ref.name = kept.name;
+  }
+  return std::move(tasks_);
+}
+
+[[gnu::flatten, gnu::noinline]] void Scheduler::handle(std::span<const Event> events) {
   constexpr std::ptrdiff_t ahead = 8;
   const bool is_large = tasks_.is_large() || cpus_.size() > 16;
-  const Event* const first = ordered.events.data();
-  const std::ptrdiff_t count = std::ssize(ordered.events);
+  const Event* const first = events.data();
+  const std::ptrdiff_t count = std::ssize(events);
   const Event* const prefetch_until = first + (is_large ? std::max<std::ptrdiff_t>(count - 2 * ahead, 0) : 0);
   for (const Event* event = first; event != first + count; ++event) {
     if (event < prefetch_until) prefetch_for(event[2 * ahead], event[ahead]);

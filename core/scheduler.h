@@ -2,6 +2,7 @@
 // docs/figures.md gives its rules. It sees every event, so no filter can change a figure.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "core/coverage.h"
@@ -35,7 +36,9 @@ class Scheduler {
   Nanos start() const { return start_; }  // Of the span; unknown until there is an event.
   Nanos now() const { return now_; }
   const TaskTable& tasks() const { return tasks_; }
-  TaskTable take_tasks() { return std::move(tasks_); }
+  TaskTable take_tasks();
+  // Makes take_tasks() give the names as of this time, so that they do not depend on how far reading goes after it.
+  void name_tasks_at(std::optional<Moment> time) { naming_time_ = time; }
   const Health& health() const { return health_; }
 
  private:
@@ -62,6 +65,7 @@ class Scheduler {
 
   // scheduler.cpp: switches, wake-ups and what else happens on a CPU.
 
+  void handle(std::span<const Event> events);
   void prefetch_for(const Event& far, const Event& near) const;
   void handle_rare(const Event& event);
   void on_switch(Cpu& cpu, const Event& event);
@@ -117,6 +121,8 @@ class Scheduler {
   std::vector<Cpu> cpus_;
   std::size_t started_cpus_ = 0;  // How many `cpus_` has, once the span has begun.
   Health health_;
+  std::optional<Moment> naming_time_;  // Until it has passed.
+  std::vector<TaskRef> kept_names_;
   RecordBatch* out_ = nullptr;
   Nanos start_ = unknown;
   Nanos now_ = unknown;

@@ -29,6 +29,8 @@ void Scheduler::on_gap_begin(Cpu& cpu) {
 
 void Scheduler::on_lost(Cpu& cpu, const Event& event) {
   const Nanos begin = std::max({cpu.gap_begin, cpu.since, start_});
+  if (!known(cpu.gap_begin) && !known(cpu.since) && !cpu.excused && wanted_.queues)
+    emit(QueueChange{.time = now_, .sight = Sight::NeverHad});
   if (known(cpu.gap_begin) && --open_gaps_ == 0 && wanted_.queues)
     emit(QueueChange{.time = now_, .sight = Sight::Regained});
   cpu.gap_begin = unknown;

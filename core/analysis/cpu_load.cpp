@@ -36,12 +36,21 @@ void CpuLoad::set_queue(CpuId id, std::int64_t length) {
   at.queue_since = now_;
 }
 
-void CpuLoad::on(const QueueChange& change) {
-  if (change.sight != Sight::Kept) [[unlikely]] {
-    on(Gap{.end = change.time});
-    unseen_time_ += change.sight == Sight::Lost ? -now_ : now_;
+[[gnu::noinline]] void CpuLoad::change_sight(const QueueChange& change) {
+  on(Gap{.end = change.time});
+  if (change.sight != Sight::NeverHad) {
     lost_sight_ = change.sight == Sight::Lost;
+    unseen_time_ += lost_sight_ ? -now_ : now_;
+    return;
   }
+  for (Cpu& at : cpus_) at = {at.time};
+  any_queue_time_ = 0;
+  unseen_time_ = (lost_sight_ ? 0 : now_) - std::max(filter_.trace_start(), filter_.window().begin);
+}
+
+void CpuLoad::on(const QueueChange& change) {
+  if (change.sight != Sight::Kept) [[unlikely]]
+    return change_sight(change);
   advance(change.time);
   if (change.from != no_cpu) set_queue(change.from, std::max<std::int64_t>(cpu(change.from).queue - 1, 0));
   if (change.to != no_cpu) set_queue(change.to, cpu(change.to).queue + 1);

@@ -41,6 +41,7 @@ class CpuLoad : public Sink {
  private:
   Cpu& cpu(CpuId id);
   void advance(Nanos time);
+  void change_sight(const QueueChange& change);
   void set_queue(CpuId id, std::int64_t length);
 
   const Filter& filter_;

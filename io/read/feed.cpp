@@ -22,7 +22,7 @@ class TraceFeed : public Feed {  // NOLINT(clang-analyzer-optin.performance.Padd
  private:
   struct alignas(128) Decoded {
     std::unique_ptr<EventBatch> batch = std::make_unique<EventBatch>();
-    bool is_new = false;  // No longer once reading is over.
+    bool is_new = false;  // Whether this item read it.
   };
 
   void fetch(Item item) {
@@ -31,8 +31,13 @@ class TraceFeed : public Feed {  // NOLINT(clang-analyzer-optin.performance.Padd
 
   void decode(Item item) {
     Decoded& decoded = decoded_[item.seat];
-    decoded.is_new = !so_far_.last && !stopped();
-    if (decoded.is_new) so_far_ = reader_.read(decoded.batch);
+    // The next read of a live input may never return, so it must first be known that it is needed.
+    const bool too_soon = so_far_.starved && acknowledged() <= last_reader_;
+    decoded.is_new = !so_far_.last && !too_soon && !stopped();
+    if (decoded.is_new) {
+      so_far_ = reader_.read(decoded.batch);
+      last_reader_ = item.number;
+    }
     if (blocks_) block_lead_ = blocks_->next_block() - (item.number + 1);
     delivery_for(item).mark = so_far_;
   }
@@ -58,6 +63,7 @@ class TraceFeed : public Feed {  // NOLINT(clang-analyzer-optin.performance.Padd
   std::shared_ptr<BlockStream> blocks_;
   std::atomic<std::uint64_t> block_lead_ = 0;  // Of the block that an item will read, over the item's number.
   ReadMark so_far_;
+  std::size_t last_reader_ = 0;  // The item that got that mark.
   alignas(128) EventMerger merger_;
 };
 

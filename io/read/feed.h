@@ -24,15 +24,20 @@ class Feed {
 
   // Once the item has been through stages().
   Delivery& delivery_for(Item item) { return deliveries_[item.seat]; }
-  // No more events are needed, so the stages may do nothing.
-  void stop() { stopped_ = true; }
+  // Call it for each item in turn, saying whether more events are needed. If not, the stages may do nothing.
+  void acknowledge(Item item, bool needs_more) {
+    stopped_ = !needs_more;
+    acknowledged_ = item.number + 1;
+  }
 
  protected:
   bool stopped() const { return stopped_; }
+  std::size_t acknowledged() const { return acknowledged_; }
 
  private:
   std::vector<Delivery> deliveries_{seat_count()};
   std::atomic<bool> stopped_ = false;
+  std::atomic<std::size_t> acknowledged_ = 0;
 };
 
 // It fetches blocks, decodes them and merges the events. Throws Error if the trace cannot be used.

@@ -25,7 +25,7 @@ TraceReader::TraceReader(Trace& trace, const ReadOptions& options, TraceInfo& in
     throw Error(fmt::format("{}: {}", input_name_, error.what()));
   }
   // A block that made two batches would give one thread the large and another the small, turn after turn.
-  if (trace.input.blocks()) most_in_batch_ = EventWriter::largest_batch;
+  if (trace.input.blocks() && !trace.input.is_directory()) most_in_batch_ = EventWriter::largest_batch;
   for (bool enough = false; !enough;) {
     auto batch = std::make_unique<EventBatch>();
     const ReadMark mark = read_source(*batch);
@@ -61,7 +61,15 @@ ReadMark TraceReader::read_source(EventBatch& batch) {
   const bool starved = is_live_ && more && !writer_.full();
   writer_.close();
   if (const auto note = state_repair_.apply(batch, info_.kernel)) info_.notes.emplace_back(*note);
-  return {!more, starved, writer_.latest(), writer_.late_count(), info_.bytes_read, info_.bytes_total};
+  return {!more,
+          starved,
+          !info_.cut.empty(),
+          writer_.latest(),
+          writer_.late_count(),
+          info_.unreadable_lines,
+          info_.notes.size(),
+          info_.bytes_read,
+          info_.bytes_total};
 }
 
 std::string TraceReader::progress() const {

@@ -14,8 +14,11 @@ namespace timehist {
 struct ReadMark {
   bool last = false;
   bool starved = false;  // A live input had nothing more, so what is ready should be shown now.
+  bool is_cut = false;
   Nanos latest = unknown;
   std::uint64_t late_events = 0;
+  std::uint64_t unreadable_lines = 0;
+  std::size_t notes = 0;  // How many the TraceInfo has.
   std::uint64_t bytes_read = 0;
   std::uint64_t bytes_total = 0;  // 0 if not known.
 };

@@ -1,6 +1,7 @@
 #include "test/cli/cast.h"
 #include "test/support/catch.h"
 #include "test/support/recording.h"
+#include "test/support/simulator.h"
 
 namespace timehist::test {
 namespace {
@@ -138,6 +139,37 @@ TEST_CASE("a filter that matches nothing says so, and suggests near names") {
   CHECK_THAT(outcome.out, !has("[000"));
   CHECK_THAT(outcome.err, has(given.second));
   CHECK(lines_of(outcome.err).size() == 1);
+}
+
+TEST_CASE("with a time window, a summary has the names of the window's end") {
+  const Thread thread{7, "early"};
+  Schedule s;
+  s.at(0).switch_to(thread).at(1_ms).sleep().at(5_ms).switch_to(thread).rename("late").at(6_ms).sleep();
+  const MadeRecording made(s);
+  CHECK(made.csv({"-s", "--time", "+0ms,+3ms"}).at(0).at("comm") == "early");
+  CHECK(made.csv({"-s"}).at(0).at("comm") == "late");
+}
+
+TEST_CASE("damage long after a time window is not reported, however far other threads have read") {
+  const TempDir dir;
+  const std::string whole = read_file(write_as(dir / "whole", simulate({.events = 6000}).trace, "text"));
+  const std::string cut = write_file(dir / "cut", whole.substr(0, whole.rfind("sched_switch") + 20));
+  const Arguments gate{"latency", "-i", cut, "--time", "+0ms,+1ms", "--fail-if", "max>100s"};
+  const Outcome alone = run_timehist(gate + Arguments{"-j1"});
+  CHECK(alone.status == 0);
+  for (int run = 0; run < 10; ++run) {
+    const Outcome outcome = run_timehist(gate + Arguments{"-j4"});
+    CHECK(std::pair(outcome.status, outcome.err) == std::pair(alone.status, alone.err));
+  }
+}
+
+TEST_CASE("a time window ends the run although a live writer has only paused") {
+  const TempDir dir;
+  const std::string path = write_as(dir / "t", simulate({.events = 3000}).trace, "text");
+  const Outcome outcome = run_shell(R"(mkfifo fifo; exec 3<>fifo; cat "$trace" >&3 & trap 'kill $!' EXIT
+                                       timehist -j2 -i fifo --time +0ms,+1ms --format csv)",
+                                    {.environment = {{"trace", path}}, .directory = dir / ".", .timeout_seconds = 30});
+  CHECK(outcome.out == timehist_output({"-i", path, "--time", "+0ms,+1ms", "--format", "csv"}));
 }
 
 }  // namespace timehist::test

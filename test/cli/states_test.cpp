@@ -84,4 +84,11 @@ TEST_CASE("states leaves a gap out of the run queues") {
   CHECK(column_of(cpus, "idle_while_queued_ns") == Lines{"0", "2000000"});
 }
 
+TEST_CASE("states leaves out the run queues before a loss that is a CPU's first record") {
+  Schedule s(2);
+  s.at(0, 0).switch_to(cast::a).at(2_ms).wake(cast::b).at(10_ms, 1).lost(5).switch_to(cast::c);
+  s.at(12_ms, 0).switch_to(cast::b, Leaves::Runnable).at(20_ms).switch_to(cast::a);
+  CHECK(MadeRecording(s).csv({"states", "--by", "cpu"}).at(0).at("mean_queue") == "0.800");
+}
+
 }  // namespace timehist::test

@@ -135,4 +135,15 @@ TEST_CASE("a damaged page of trace.dat costs only itself, and the exit code is 1
   CHECK(rows > whole.size() - 64);
 }
 
+TEST_CASE("damage in a trace.dat costs the same figures whichever events a view reads") {
+  const TempDir dir;
+  std::string bytes = read_file(write_as(dir / "a", simulate({.events = 30'000, .irq_events = true}).trace, "dat"));
+  bytes.replace(bytes.size() * GENERATE(3, 6, 8) / 10, 300, 300, '\xff');
+  const std::string path = write_file(dir / "b", bytes);
+  const std::string told = run_timehist({"latency", "-i", path}).err;
+  CHECK_THAT(told, has("unknown"));
+  CHECK(run_timehist({"why", "-i", path}).err == told);
+  CHECK(run_timehist({"-e", "*", "-i", path}).err == told);
+}
+
 }  // namespace timehist::test

@@ -40,14 +40,15 @@ class PerfSource : public Source {
     std::string name;
     Nanos latest = 0;
   };
-  static constexpr std::size_t events_per_turn = 512;
+  // Not a count of events, since that depends on which of them a view reads.
+  static constexpr std::size_t bytes_per_turn = 48 << 10;
 
   void read_start_up();
   void open_parts(const std::string& directory);
   bool read_main(EventWriter& out);
   bool read_parts(EventWriter& out);
-  Status decode_some(PerfRecords& records, std::size_t most, EventWriter& out);
-  void decode_at_hand(PerfRecords& records, std::size_t most, EventWriter& out);
+  Status decode_some(PerfRecords& records, std::size_t reach, EventWriter& out);
+  void decode_at_hand(PerfRecords& records, std::size_t reach, EventWriter& out);
   void end_round(EventWriter& out);
   void mark_unfinished_round(EventWriter& out) const;
   template <typename Function>
@@ -171,11 +172,10 @@ bool PerfSource::read(EventWriter& out) {
   return read_parts(out);
 }
 
-[[gnu::flatten, gnu::noinline]] void PerfSource::decode_at_hand(PerfRecords& records, std::size_t most,
+[[gnu::flatten, gnu::noinline]] void PerfSource::decode_at_hand(PerfRecords& records, std::size_t reach,
                                                                 EventWriter& out) {
-  constexpr std::size_t short_sample = 64;
   PerfDecoder& decoder = *decoder_;
-  records.take_samples(most * short_sample, PerfDecoder::least_peek, [&](std::string_view sample, ByteOrder order) {
+  records.take_samples(reach, PerfDecoder::least_peek, [&](std::string_view sample, ByteOrder order) {
     if (decoder.decode_plain(sample, order, out)) return true;
     if (sample.size() < perf::record_header_size) return false;
     decoder.decode({PERF_RECORD_SAMPLE, sample}, out);
@@ -183,19 +183,17 @@ bool PerfSource::read(EventWriter& out) {
   });
 }
 
-// Goes on for about `most` events, or until the batch is full.
-Status PerfSource::decode_some(PerfRecords& records, std::size_t most, EventWriter& out) {
-  const std::size_t keep_free = out.room() - std::min(out.room(), most);
-  for (PerfRecord record; out.room() > keep_free;) {
-    if (const Status status = records.next(record); status != Status::Taken) return status;
-    if (record.type == perf::record_finished_round) {
-      end_round(out);
-    } else if (backward_) {
-      backward_->add(record, out);
-    } else {
-      decoder_->decode(record, out);
-      decode_at_hand(records, out.room() - std::min(out.room(), keep_free), out);
-    }
+// Decodes a record, and the samples at hand in the `reach` bytes after it.
+Status PerfSource::decode_some(PerfRecords& records, std::size_t reach, EventWriter& out) {
+  PerfRecord record;
+  if (const Status status = records.next(record); status != Status::Taken) return status;
+  if (record.type == perf::record_finished_round) {
+    end_round(out);
+  } else if (backward_) {
+    backward_->add(record, out);
+  } else {
+    decoder_->decode(record, out);
+    decode_at_hand(records, reach, out);
   }
   return Status::Taken;
 }
@@ -217,7 +215,12 @@ void PerfSource::mark_unfinished_round(EventWriter& out) const {
 }
 
 bool PerfSource::read_main(EventWriter& out) {
-  const Status status = locating_damage(*main_, "", [&] { return decode_some(*main_, ~std::size_t{0}, out); });
+  constexpr std::size_t short_sample = 64;
+  const Status status = locating_damage(*main_, "", [&] {
+    Status last = Status::Taken;
+    while (last == Status::Taken && !out.full()) last = decode_some(*main_, out.room() * short_sample, out);
+    return last;
+  });
   info_.bytes_read = main_->position();
   if (status == Status::End && backward_) backward_->end_dump(out);
   // Each CPU's own records are in order, which often promises more than the rounds do.
@@ -234,7 +237,7 @@ bool PerfSource::read_parts(EventWriter& out) {
     const std::uint64_t before = part.records->position();
     decoder_->forget_last_sample();
     const Status status =
-        locating_damage(*part.records, part.name, [&] { return decode_some(*part.records, events_per_turn, out); });
+        locating_damage(*part.records, part.name, [&] { return decode_some(*part.records, bytes_per_turn, out); });
     info_.bytes_read += part.records->position() - before;
     part.latest = std::max(part.latest, decoder_->last_sample_time());
     if (status == Status::End) {

@@ -169,6 +169,7 @@ void TraceDatSource::start(EventWriter& out) {
 }
 
 // A turn is short in events and in time, so that the merger holds little even at thousands of CPUs.
+// It does not end where the batch is full, since that depends on which events a view reads.
 [[gnu::flatten]] bool TraceDatSource::take_turn(Lane& lane, EventWriter& out) {
   const std::uint64_t began = lane.time;
   for (std::size_t left = std::clamp<std::size_t>((128 << 10) / lanes_.size(), 32, 1024);; --left) {
@@ -178,7 +179,7 @@ void TraceDatSource::start(EventWriter& out) {
         const std::uint64_t count = *std::exchange(lane.records.lost, std::nullopt);
         if (lane.losses_count) out.lost(lane.cpu, lane.time, count);
       }
-      if (left == 0 || lane.time - began > 10 * millisecond || out.full()) return true;
+      if (left == 0 || lane.time - began > 10 * millisecond) return true;
       decode(lane, out);
     } catch (const Error& error) {
       note_damage(lane, error);
