@@ -32,7 +32,7 @@ void Scheduler::follow(EventBatch& ordered, RecordBatch& out) {
   has_waking_ = ordered.has_waking;
   std::span<const Event> events = ordered.events;
   for (; naming_time_ && !known(start_) && !events.empty(); events = events.subspan(1)) handle(events.first(1));
-  if (naming_time_ && known(start_) && !events.empty() && events.back().time > naming_time_->resolve(start_)) {
+  if (naming_time_ && !events.empty() && events.back().time > naming_time_->resolve(start_)) {
     const Nanos time = std::exchange(naming_time_, std::nullopt)->resolve(start_);
     const auto later =
         std::partition_point(events.begin(), events.end(), [time](const Event& it) { return it.time <= time; });

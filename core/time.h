@@ -40,8 +40,10 @@ struct Moment {
   Nanos value = 0;
   bool from_start = false;
 
+  // Until the trace has begun, a time that counts from its start is yet to come.
   constexpr Nanos resolve(Nanos trace_start) const {
-    return from_start ? trace_start + std::min(value, end_of_time - trace_start) : value;
+    if (!from_start) return value;
+    return known(trace_start) ? trace_start + std::min(value, end_of_time - trace_start) : end_of_time;
   }
 };
 

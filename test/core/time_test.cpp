@@ -29,6 +29,7 @@ TEST_CASE("a moment is on the trace's clock, or counts from its start") {
   CHECK(parse_moment("+1.5s").resolve(10 * second) == 11'500'000'000);
   CHECK(parse_moment("+20ms").resolve(10 * second) == 10'020'000'000);
   CHECK(parse_moment("+9223372036s").resolve(10 * second) == end_of_time);
+  CHECK(parse_moment("+1ms").resolve(unknown) == end_of_time);
   CHECK_THROWS_AS(parse_moment("+"), UsageError);
   CHECK_THROWS_AS(parse_moment("1.0000000001"), UsageError);
 }
