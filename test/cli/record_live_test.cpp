@@ -151,7 +151,7 @@ TEST_CASE("the flight recorder catches a hog, and names it") {
   RecordRig rig;
   const std::string victim = rig.options().environment["victim"] = name_of_our_own("victim");
   const std::string hog = rig.options().environment["hog"] = name_of_our_own("hog");
-  // The victim counts only once it is real-time, so that no other test's work can set the recorder off.
+  // The victim counts only once it is real-time. Even so, another test's time in the kernel can delay it by tens of ms.
   const auto watch = [&rig](const std::string& hog_script) {
     write_file(rig / "hog.sh", "rename_to $hog; " + hog_script);
     write_file(rig / "scene.sh", R"(
@@ -163,21 +163,21 @@ TEST_CASE("the flight recorder catches a hog, and names it") {
       chrt -f 2 taskset -c $last_cpu bash hog.sh
       wait)");
     return rig.shell(
-        "taskset -c $first_cpu timehist record --until-delay 10ms --keep 100ms -d 60s -p $victim --prio 0-99 "
+        "taskset -c $first_cpu timehist record --until-delay 150ms --keep 100ms -d 60s -p $victim --prio 0-99 "
         "-- bash scene.sh");
   };
 
   SECTION("once the victim has run") {
-    const Outcome outcome = watch("spin 30");
+    const Outcome outcome = watch("spin 200");
     CHECK_THAT(outcome.err, has("caught a delay of") && has(victim) && !has("at least"));
     CHECK_THAT(outcome.out, has(hog));
-    const CsvRows late = rig.rows({"-p", victim, "--prio", "0-99", "--min-delay", "25ms"});
+    const CsvRows late = rig.rows({"-p", victim, "--prio", "0-99", "--min-delay", "180ms"});
     REQUIRE(late.size() == 1);
     CHECK(late[0].at("pid") == late[0].at("tid"));
   }
   SECTION("before the victim has run") {
     SKIP_UNLESS(rig.options().environment["first_cpu"] != rig.options().environment["last_cpu"], "it takes two CPUs");
-    const Outcome outcome = watch("spin 30; kill $recorder; for i in {1..400}; do [[ -e perf.data ]] || spin 1; done");
+    const Outcome outcome = watch("spin 200; kill $recorder; for i in {1..400}; do [[ -e perf.data ]] || spin 1; done");
     CHECK_THAT(outcome.err, has("caught a delay of at least") && has(victim));
     CHECK_THAT(outcome.out, has(hog));
   }
