@@ -176,6 +176,35 @@ std::string IncidentText::parts(const Incident& incident) const {
   return text;
 }
 
+std::string IncidentText::contention_cause(const Incident& incident, const std::string& hint) const {
+  const Part& key = incident.key_path.back();
+  const Prio own = incident.wait.prio;
+  const Nanos whole = incident.duration();
+  std::uint64_t rivals = 0;
+  Nanos by_superiors = 0;
+  Nanos by_inferiors = 0;
+  for (const Part& part : incident.whole.parts) {
+    if (part.kind != PartKind::Held) continue;
+    const bool is_superior = part.prio != no_prio && part.prio < own;
+    rivals += is_superior ? 0 : 1;
+    by_superiors += is_superior ? part.time : 0;
+    by_inferiors += part.prio > own ? part.time : 0;
+  }
+  std::string advice = hint.empty() ? " It needs more CPUs, fewer rivals or a higher priority." : hint;
+  if (own != no_prio && own < first_normal_prio && by_inferiors >= whole - by_inferiors) {
+    advice =
+        " It should have preempted a lower priority at once. Look for kernel code that cannot be preempted, for the "
+        "time that is reserved for ordinary tasks (sched_rt_runtime_us, or the fair server), and in a virtual machine "
+        "for a host that runs something else.";
+  }
+  const bool is_one = rivals == 1 || key.time >= whole - key.time;
+  return fmt::format(
+      "mostly it waited behind {} of no higher priority than its own ({}){}.{}",
+      is_one ? label(key.task) + ", a task" : counted(rivals, "task"), priority_text(own),
+      by_superiors < whole / 10 ? "" : ", and " + share_text(by_superiors, whole) + " of the time behind higher ones",
+      whole > notable_incident ? advice : "");
+}
+
 std::string IncidentText::delay_cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const {
   const Part& key = incident.key_path.back();
   const std::string own = priority_text(incident.wait.prio);
@@ -191,26 +220,7 @@ std::string IncidentText::delay_cause(const Incident& incident, const std::vecto
         incident.wait.prio < first_normal_prio ? " Real-time throttling (sched_rt_runtime_us) does the same." : "",
         incident.wait.preempted() ? "" : " In a virtual machine, so does a host that runs something else.");
   }
-  if (incident.verdict == Verdict::Contention) {
-    std::uint64_t equals = 0;
-    Nanos by_superiors = 0;
-    for (const Part& part : incident.whole.parts) {
-      if (part.kind != PartKind::Held) continue;
-      const bool is_superior = part.prio != no_prio && part.prio < incident.wait.prio;
-      equals += is_superior ? 0 : 1;
-      by_superiors += is_superior ? part.time : 0;
-    }
-    const bool is_one = equals == 1 || key.time >= incident.duration() - key.time;
-    return fmt::format(
-        "mostly it waited behind {} of no higher priority than its own ({}){}.{}",
-        is_one ? label(key.task) + ", a task" : counted(equals, "task"), own,
-        by_superiors < incident.duration() / 10
-            ? ""
-            : ", and " + share_text(by_superiors, incident.duration()) + " of the time behind higher ones",
-        !notable            ? ""
-        : idle_cpus.empty() ? " It needs more CPUs, fewer rivals or a higher priority."
-                            : hint);
-  }
+  if (incident.verdict == Verdict::Contention) return contention_cause(incident, hint);
   if (key.kind != PartKind::Held)
     return fmt::format("interrupts held its CPU, most of all {}.{}", terminal_text(names_[key.irq]), hint);
   return fmt::format("a higher-priority task held its CPU: {} has {}, against its own {}.{}", label(key.task),

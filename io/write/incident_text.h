@@ -38,6 +38,7 @@ class IncidentText {
   std::string describe(const Part& part, const TaskRef& owner) const;
   void add_chain(const Part& sleep, std::size_t depth, std::string& text) const;
   void add_parts(const Part& parent, Nanos whole, std::size_t depth, std::string& text) const;
+  std::string contention_cause(const Incident& incident, const std::string& hint) const;
   std::string delay_cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const;
   std::string sleep_cause(const Incident& incident) const;
 

@@ -59,6 +59,19 @@ TEST_CASE("why follows a queued thread's migrations, and not the CPU that sched_
   CHECK(worst_of_a(s) == "contention C 10 held:103=6000 held:102=4000");
 }
 
+TEST_CASE("why does not prescribe a higher priority to a real-time thread that waited behind a lower one") {
+  const auto story = [](int own, int rivals) {
+    const Thread victim{101, "victim", 101, own};
+    Schedule s;
+    s.at(0).switch_to(Thread{102, "rival", 102, rivals}).at(1_ms).wake(victim, RaisedIn::HardIrq);
+    s.at(21_ms).switch_to(victim).at(22_ms).sleep();
+    return MadeRecording(s).words({"why"});
+  };
+  CHECK_THAT(story(49, 120), has("(contention)") && has("sched_rt_runtime_us") && !has("rivals"));
+  CHECK_THAT(story(49, 49), has("rivals") && !has("sched_rt_runtime_us"));
+  CHECK_THAT(story(110, 120), has("rivals") && !has("sched_rt_runtime_us"));
+}
+
 TEST_CASE("why blames nobody for a runnable thread on an idle CPU") {
   Schedule s;
   s.at(0).switch_to(cast::a).at(1_ms).sleep(Leaves::Runnable).at(41_ms).switch_to(cast::a).at(42_ms).sleep();
