@@ -79,8 +79,8 @@ Where several fit a sleep, the first in this order wins.
 *-e*, *--events* _PATTERN_[,_PATTERN_...]
 	The tracepoints to list with an incident (default: all but those of the
 	scheduler and of interrupts). Listed are the last three that the thread raised
-	in the millisecond before it slept, that its wakers raised meanwhile, and that
-	led to the wake-up.
+	in the millisecond before it slept, that its wakers raised meanwhile, that came
+	from the interrupt which last woke one of those, and that led to the wake-up.
 
 The input, call chain, filter, output and general options are those of *timehist*(1).
 Without *--max-stack*, the text shows three of a chain's kernel frames and then

@@ -40,6 +40,19 @@ nlohmann::json first_tracepoint(const std::string& path, const std::string& patt
 
 }  // namespace
 
+TEST_CASE("why lists the completion that woke a sleeper's waker, and no other interrupt's events") {
+  Schedule s(2);
+  const auto complete = [&s](int sector) -> Schedule& {
+    return s.event(disk_read, made_record().u32(sector).str(), "", RaisedIn::HardIrq);
+  };
+  s.at(0).switch_to(cast::b).at(1_ms).switch_to(cast::a).at(2_ms).sleep(Leaves::Blocked).at(10_ms);
+  complete(1).wake(cast::c, RaisedIn::HardIrq).at(19'990_us, 1);
+  complete(2).at(19'995_us, 0);
+  complete(3).at(20_ms).wake(cast::b, RaisedIn::HardIrq).switch_to(cast::b);
+  s.at(20'050_us).wake(cast::a).switch_to(cast::a).at(22_ms).sleep();
+  CHECK_THAT(MadeRecording(s).words({"why", "-t", "101"}), has("sector=3") && !has("sector=1") && !has("sector=2"));
+}
+
 TEST_CASE("a tracepoint is a row in its place, in every format of trace") {
   const std::string format = GENERATE(from_range(format_names()));
   Schedule s(2);

@@ -20,6 +20,7 @@ void collect_wakers(const Part& part, std::vector<TaskId>& wakers) {
 Surroundings::Surroundings(const std::vector<const Incident*>& incidents) {
   for (const Incident* incident : incidents) {
     collect_wakers(incident->whole, watches_.emplace_back(Watch{incident}).wakers);
+    has_wakers_ |= !watches_.back().wakers.empty();
     reach_ = {std::min(reach_.begin, incident->interval.begin - before_sleep),
               std::max(reach_.end, incident->interval.end)};
   }
@@ -40,6 +41,10 @@ void Surroundings::on(const Slice& slice) {
   }
 }
 
+bool Surroundings::Watch::waits_for(TaskId task, Nanos time) const {
+  return incident->interval.contains(time) && std::find(wakers.begin(), wakers.end(), task) != wakers.end();
+}
+
 Surroundings::Role Surroundings::role_of(const Mark& mark, const Watch& watch) {
   const Incident& incident = *watch.incident;
   const Wait& wait = incident.wait;
@@ -52,18 +57,33 @@ Surroundings::Role Surroundings::role_of(const Mark& mark, const Watch& watch) {
   }
   if (incident.kind != Incident::Kind::Sleep || !in_task) return RoleCount;
   if (mark.task.id == wait.task.id && Interval{wait.left - before_sleep, wait.left}.contains(mark.time)) return Before;
-  const bool by_waker = std::find(watch.wakers.begin(), watch.wakers.end(), mark.task.id) != watch.wakers.end();
-  return by_waker && incident.interval.contains(mark.time) ? Meanwhile : RoleCount;
+  return watch.waits_for(mark.task.id, mark.time) ? Meanwhile : RoleCount;
+}
+
+void Surroundings::keep(const Mark& mark, Events& events) const {
+  const Payload payload = (*payloads_)[mark.payload];
+  events.push_back({mark, payload.type, std::string(payload.bytes)});
+  if (events.size() > events_per_role) events.pop_front();
 }
 
 void Surroundings::on(const Mark& mark) {
   if (!reach_.contains(mark.time)) return;
   for (Watch& watch : watches_) {
-    const Role role = role_of(mark, watch);
-    if (role == RoleCount) continue;
-    const Payload payload = (*payloads_)[mark.payload];
-    watch.latest[role].push_back({mark, payload.type, std::string(payload.bytes)});
-    if (watch.latest[role].size() > events_per_role) watch.latest[role].pop_front();
+    if (const Role role = role_of(mark, watch); role != RoleCount) keep(mark, watch.latest[role]);
+  }
+  if (!has_wakers_ || mark.context <= Context::Task) return;
+  if (mark.cpu >= from_interrupts_.size()) from_interrupts_.resize(mark.cpu + 1);
+  keep(mark, from_interrupts_[mark.cpu]);
+}
+
+// A disk's completion often wakes a kernel thread, which then wakes the sleeper.
+void Surroundings::on(const Wakeup& wakeup) {
+  if (wakeup.context <= Context::Task || wakeup.waker.cpu >= from_interrupts_.size()) return;
+  for (Watch& watch : watches_) {
+    if (!watch.waits_for(wakeup.task.id, wakeup.time)) continue;
+    Events led_to_it = from_interrupts_[wakeup.waker.cpu];
+    std::erase_if(led_to_it, [&](const RelatedEvent& event) { return event.mark.time < wakeup.time - before_wakeup; });
+    if (!led_to_it.empty()) watch.latest[WakingWaker] = std::move(led_to_it);
   }
 }
 

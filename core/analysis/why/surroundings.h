@@ -27,26 +27,34 @@ class Surroundings : public Sink {
  public:
   explicit Surroundings(const std::vector<const Incident*>& incidents);
 
-  Wanted wanted() const override { return {.slices = true}; }
+  Wanted wanted() const override { return {.slices = true, .wakeups = has_wakers_}; }
   void consume(const RecordBatch& batch) override;
   void on(const Slice& slice);
   void on(const Mark& mark);
+  void on(const Wakeup& wakeup);
 
   Surrounding of(std::size_t incident) const;
 
  private:
-  // An event belongs if the thread raised it on its way to sleep, a waker did meanwhile, or it led to the wake-up.
-  enum Role { Before, Meanwhile, Waking, RoleCount };
+  // An event belongs if the thread raised it on its way to sleep, a waker did meanwhile, it came from the interrupt
+  // that woke a waker, or it led to the thread's own wake-up.
+  enum Role { Before, Meanwhile, WakingWaker, Waking, RoleCount };
+  using Events = std::deque<RelatedEvent>;  // The last few.
   struct Watch {
     const Incident* incident;
     std::vector<TaskId> wakers;
     std::vector<Nanos> idle;  // By CPU.
-    std::array<std::deque<RelatedEvent>, RoleCount> latest;
+    std::array<Events, RoleCount> latest;
+
+    bool waits_for(TaskId task, Nanos time) const;
   };
 
   static Role role_of(const Mark& mark, const Watch& watch);
+  void keep(const Mark& mark, Events& events) const;
 
   std::vector<Watch> watches_;
+  bool has_wakers_ = false;
+  std::vector<Events> from_interrupts_;  // By CPU.
   Interval reach_{end_of_time, 0};
   const PayloadStore* payloads_ = nullptr;
 };
