@@ -89,9 +89,10 @@ void make_page(Session& session, const PageOptions& options, OutputFile& file) {
                       timeline_subtitle(survey),
                       words.overview(investigation.overview(), question, filter.criteria().by_task())};
   for (std::size_t i = 0; i < stories.size(); ++i) {
-    content.stories.push_back({stories[i], words.headline(*worst[i]),
-                               stories[i].incidents.size() > 1 ? IncidentText::repeats(stories[i]) : "",
-                               words.parts(*worst[i]), words.cause(*worst[i], surroundings.of(i).idle_cpus)});
+    std::string repeats = IncidentText::repeats(stories[i]);
+    if (const std::string culprits = words.culprits(stories[i]); !culprits.empty()) repeats += ". " + culprits;
+    content.stories.push_back({stories[i], words.headline(*worst[i]), repeats, words.parts(*worst[i]),
+                               words.cause(*worst[i], surroundings.of(i).idle_cpus)});
   }
   content.facts = page_facts(result, survey);
   content.warnings = timeline_warnings(session);

@@ -40,36 +40,33 @@ IncidentText::ChainOf WhyReport::chain_of() const {
   return [this](const Part& sleep) { return symbols_.chain(sleep.stack, sleep.stack_time).frames; };
 }
 
-WhyReport::Backdrop WhyReport::look_around(const std::vector<const Incident*>& incidents, std::vector<Strip>& strips) {
+std::vector<Backdrop> WhyReport::look_around(const std::vector<const Incident*>& incidents, const NameList& events,
+                                             std::span<Strip> strips) {
+  if (incidents.empty()) return {};
   Surroundings surroundings(incidents);
-  Pass pass{.sinks = {&surroundings}, .read = {.marks = events_}, .until = 0};
+  Pass pass{.sinks = {&surroundings}, .read = {.marks = events}, .until = 0};
   for (const Incident* incident : incidents) pass.until = std::max(*pass.until, strip_plan(*incident).window.end);
   for (Strip& strip : strips) pass.sinks.push_back(&strip);
   const PassResult result = session_.run_again(pass);
   MarkDecoder decoder(*result.info, &symbols_);
-  Backdrop backdrop;
+  std::vector<Backdrop> backdrops;
   for (std::size_t i = 0; i < incidents.size(); ++i) {
     const Surrounding around = surroundings.of(i);
-    backdrop.idle_cpus.push_back(around.idle_cpus);
-    std::vector<EventLine>& lines = backdrop.events.emplace_back();
+    std::vector<EventLine>& lines = backdrops.emplace_back(Backdrop{around.idle_cpus}).events;
     for (const RelatedEvent& event : around.events) {
       lines.push_back({event.mark.time, event.mark.cpu, decoder.name(event.payload()), decoder.text(event.payload())});
     }
   }
-  return backdrop;
+  return backdrops;
 }
 
 void WhyReport::list(std::span<const Incident> incidents, Format format, Output& out) {
   incidents = incidents.first(std::min(incidents.size(), top_ > 0 ? top_ : default_incidents));
-  std::vector<std::vector<EventLine>> events(incidents.size());
-  if (format == Format::Json && !events_.empty()) {
-    std::vector<const Incident*> first;
-    for (const Incident& incident : incidents.first(std::min(incidents.size(), most_looked_around)))
-      first.push_back(&incident);
-    std::vector<Strip> no_strips;
-    events = look_around(first, no_strips).events;
-  }
-  print_incident_data(incidents, events, session_.names(), chain_of(), format, out);
+  std::vector<const Incident*> first;
+  for (const Incident& incident : incidents.first(std::min(incidents.size(), most_looked_around)))
+    first.push_back(&incident);
+  const std::vector<Backdrop> backdrops = look_around(first, format == Format::Json ? events_ : NameList(), {});
+  print_incident_data(incidents, backdrops, session_.names(), chain_of(), format, out);
 }
 
 std::string WhyReport::nothing_found(const Outcome& outcome) const {
@@ -100,9 +97,8 @@ void WhyReport::tell(const Investigation& investigation, Output& out) {
     plan.columns = width - std::min(width - 20, strip_margins(plan, names, strip_look(incident, out)));
     strips.emplace_back(plan);
   }
-  Backdrop backdrop = told > 0 ? look_around(drawn, strips) : Backdrop{};
-  backdrop.idle_cpus.resize(told);
-  backdrop.events.resize(told);
+  std::vector<Backdrop> backdrops = look_around(drawn, events_, strips);
+  backdrops.resize(told);
 
   out.print("{}\n", words.overview(investigation.overview(), question_, session_.filter().criteria().by_task()));
   if (told == 0) out.print("\n{}.\n", nothing_found(outcome));
@@ -119,14 +115,15 @@ void WhyReport::tell(const Investigation& investigation, Output& out) {
       out.print("  {}; {}.\n", IncidentText::repeats(story),
                 is_longest ? "this is the worst" : "others held this one up most");
     }
+    if (const std::string culprits = words.culprits(story); !culprits.empty()) out.print("  {}.\n", culprits);
     out.write(words.parts(incident));
-    for (const EventLine& event : backdrop.events[i]) {
+    for (const EventLine& event : backdrops[i].events) {
       out.print("  {} [{:04}] {}: {}\n", time_text(event.time), event.cpu, terminal_text(event.name),
                 terminal_text(event.text));
     }
     if (i < strips.size()) out.write(strip_text(strips[i], names, strip_look(incident, out)));
     out.write(wrapped(
-        fmt::format("Cause ({}): {}", verdict_name(incident.verdict), words.cause(incident, backdrop.idle_cpus[i])), 2,
+        fmt::format("Cause ({}): {}", verdict_name(incident.verdict), words.cause(incident, backdrops[i].idle_cpus)), 2,
         width));
   }
   if (const std::size_t more = investigation.stories().size() - told; more > 0) {

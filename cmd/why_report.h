@@ -20,13 +20,9 @@ class WhyReport {
   void list(std::span<const Incident> incidents, Format format, Output& out);
 
  private:
-  // What the last pass finds around the incidents that are shown.
-  struct Backdrop {
-    std::vector<std::vector<CpuId>> idle_cpus;
-    std::vector<std::vector<EventLine>> events;
-  };
-
-  Backdrop look_around(const std::vector<const Incident*>& incidents, std::vector<Strip>& strips);
+  // Takes the last pass, in which it also fills the strips.
+  std::vector<Backdrop> look_around(const std::vector<const Incident*>& incidents, const NameList& events,
+                                    std::span<Strip> strips);
   std::string nothing_found(const Outcome& outcome) const;
   IncidentText::ChainOf chain_of() const;
 

@@ -103,6 +103,7 @@ class Scheduler {
   Wait open_wait(const Task& task, Nanos end) const;
 
   // scheduler_identity.cpp: which thread is which.
+  bool may_have_run_from_start(const Task& task) const;
   Task& unexpected_leaver(Cpu& cpu, const Event& event);
   Task& child_of(const Task& parent, Tid tid);
   void on_exec(const Event& event);

@@ -22,6 +22,11 @@ bool gave_way(const Task& leader, const Task& thread, TaskState state) {
 
 }  // namespace
 
+// A recorder may tell of forks from before its first event.
+bool Scheduler::may_have_run_from_start(const Task& task) const {
+  return task.phase == Phase::Unseen && task.born < start_;
+}
+
 // The task that leaves is not the one that we saw come in.
 Task& Scheduler::unexpected_leaver(Cpu& cpu, const Event& event) {
   Task& leaver = task_on(cpu, event.current);
@@ -31,9 +36,7 @@ Task& Scheduler::unexpected_leaver(Cpu& cpu, const Event& event) {
   const bool swapped = became_leader || (expected && gave_way(*expected, leaver, event.state));
   if (!first && !cpu.excused && !swapped) ++health_.cpus[event.cpu].broken_chains;
   if (swapped && leaver.phase == Phase::Running) cpus_[leaver.cpu].excused = true;
-  if (!first || expected || leaver.phase != Phase::Unseen || known(leaver.born) || coverage_.per_task) {
-    cpu.start = Start::Unknown;
-  }
+  if (!first || expected || !may_have_run_from_start(leaver) || coverage_.per_task) cpu.start = Start::Unknown;
   if (expected) lose_track(*expected);
   if (became_leader && leaver.reused) end_life(*expected);
   lose_track(leaver);
@@ -85,7 +88,7 @@ void Scheduler::on_side_record(const Event& event) {
 void Scheduler::on_seen(Cpu& cpu, const Event& event) {
   if (cpu.start != Start::BeforeTrace || cpu.running || event.current < 0 || coverage_.per_task) return;
   Task& task = task_on(cpu, event.current);
-  if (task.phase != Phase::Unseen || known(task.born)) return;
+  if (!may_have_run_from_start(task)) return;
   task.phase = Phase::Running;
   task.cpu = event.cpu;
   cpu.running = &task;

@@ -33,7 +33,8 @@ or more, if there is one.
 	Most of a delay went to tasks of higher priority, or to interrupts.
 
 *contention*
-	Most of it went to tasks of no higher priority.
+	Most of it went to tasks of no higher priority. A trace gives only the
+	priority, and not a cgroup's weight or the policies SCHED_IDLE and SCHED_BATCH.
 
 *runnable-on-idle-cpu*
 	For most of it the CPU was idle. A cgroup's quota is the usual reason.

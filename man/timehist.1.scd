@@ -145,7 +145,8 @@ A wake-up or migration row is shown if either task is selected.
 
 *-c*, *--comms* _LIST_
 	Threads, by name or shell pattern, for the slices that end under that name. A
-	name longer than the kernel's 15 bytes matches its cut form.
+	name longer than the kernel's 15 bytes matches its cut form. *states* and
+	*timeline* select all of a thread that had the name at some time.
 
 *-C*, *--cpu* _LIST_
 	CPUs, by number or range.

@@ -72,7 +72,7 @@ std::string events_json(const std::vector<EventLine>& events) {
 
 }  // namespace
 
-void print_incident_data(std::span<const Incident> incidents, const std::vector<std::vector<EventLine>>& events,
+void print_incident_data(std::span<const Incident> incidents, std::span<const Backdrop> backdrops,
                          const NameTable& names, const IncidentText::ChainOf& chain, Format format, Output& out) {
   Table table{"incidents", incidents.size()};
   const auto add = [&](const char* key, auto cell) {
@@ -95,8 +95,8 @@ void print_incident_data(std::span<const Incident> incidents, const std::vector<
       return it.culprit.exists() ? Cell(Literal{fmt::format("{{{}}}", task_fields(it.culprit, names))}) : Cell();
     });
     add("parts", [&](It it) { return Literal{fmt::format("[{}]", parts_json(it, names, chain))}; });
-    table.add("events", "", Unit::Text, [&events](std::size_t row) {
-      return row < events.size() ? Cell(Literal{fmt::format("[{}]", events_json(events[row]))}) : Cell();
+    table.add("events", "", Unit::Text, [backdrops](std::size_t row) {
+      return row < backdrops.size() ? Cell(Literal{fmt::format("[{}]", events_json(backdrops[row].events))}) : Cell();
     });
   }
   add("call_chain", [&chain, format](It it) {
@@ -107,7 +107,10 @@ void print_incident_data(std::span<const Incident> incidents, const std::vector<
   const auto truth = [](bool value) { return Literal{value ? "true" : "false"}; };
   add("unfinished", [truth](It it) { return truth(it.wait.open && it.interval.end == it.wait.end); });
   add("lost_events", [truth](It it) { return truth(it.touches_gap); });
-  add("cause", [&names](It it) { return IncidentText(names).cause(it); });
+  table.add("cause", "", Unit::Text, [&](std::size_t row) {
+    return Cell(
+        IncidentText(names).cause(incidents[row], row < backdrops.size() ? backdrops[row].idle_cpus : IdleCpus()));
+  });
   print_table(table, format, out);
 }
 

@@ -16,8 +16,14 @@ struct EventLine {
   std::string text;
 };
 
-// `events` holds a list for each of the first incidents.
-void print_incident_data(std::span<const Incident> incidents, const std::vector<std::vector<EventLine>>& events,
+// What went on around an incident.
+struct Backdrop {
+  IdleCpus idle_cpus;
+  std::vector<EventLine> events;
+};
+
+// Only the first incidents need have a backdrop.
+void print_incident_data(std::span<const Incident> incidents, std::span<const Backdrop> backdrops,
                          const NameTable& names, const IncidentText::ChainOf& chain, Format format, Output& out);
 
 }  // namespace timehist

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "core/int_list.h"
@@ -41,11 +42,11 @@ std::string route_text(const std::vector<QueueStay>& route) {
   return text;
 }
 
-std::string idle_hint(const std::vector<CpuId>& idle_cpus) {
-  if (idle_cpus.empty()) return {};
+std::string idle_hint(const IdleCpus& idle_cpus) {
+  if (!idle_cpus || idle_cpus->empty()) return {};
   IntList list;
-  for (const CpuId cpu : idle_cpus) list.append(cpu);
-  const bool one = idle_cpus.size() == 1;
+  for (const CpuId cpu : *idle_cpus) list.append(cpu);
+  const bool one = idle_cpus->size() == 1;
   return fmt::format(" {} {} {} idle meanwhile, so check its affinity and cpuset.", one ? "CPU" : "CPUs", list.text(),
                      one ? "was" : "were");
 }
@@ -126,6 +127,36 @@ std::string IncidentText::repeats(const Story& story) {
                      all_alike ? most + " each" : fmt::format("{} to {}", least, most), duration_text(lengths.total()));
 }
 
+std::string IncidentText::culprits(const Story& story) const {
+  constexpr std::size_t most_named = 4;
+  std::map<NameId, std::size_t> counts;
+  for (const Incident* incident : story.incidents) {
+    if (incident->culprit.exists()) counts[incident->culprit.name] += 1;
+  }
+  if (counts.size() < 2) return {};
+  std::vector<std::pair<NameId, std::size_t>> order(counts.begin(), counts.end());
+  std::stable_sort(order.begin(), order.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  order.resize(std::min(order.size(), most_named));
+  std::vector<std::string> named;
+  named.reserve(most_named + 1);
+  for (const auto& [name, count] : order) named.push_back(fmt::format("{} ({})", terminal_text(names_[name]), count));
+  if (counts.size() > most_named) named.push_back(fmt::format("and {} more", counts.size() - most_named));
+  return fmt::format("The culprit varies: {}", fmt::join(named, ", "));
+}
+
+// In a fork storm, the many small parts are one program.
+std::string IncidentText::smaller_parts(std::span<const Part> parts, Nanos total) const {
+  std::map<NameId, Nanos> times;
+  for (const Part& part : parts) {
+    if (part.kind == PartKind::Held && part.task.exists()) times[part.task.name] += part.time;
+  }
+  std::string text = fmt::format("{} smaller parts", parts.size());
+  for (const auto& [name, time] : times) {
+    if (time > total - time) text += ", mostly " + terminal_text(names_[name]);
+  }
+  return text;
+}
+
 std::string IncidentText::describe(const Part& part, const TaskRef& owner) const {
   switch (part.kind) {
     case PartKind::Held: return fmt::format("{}  {}", label(part.task), priority_text(part.prio));
@@ -160,7 +191,7 @@ void IncidentText::add_parts(const Part& parent, Nanos whole, std::size_t depth,
     const Part& part = parent.parts[i];
     const std::size_t left = parent.parts.size() - i;
     if (left > 1 && (i == most_parts_listed || part.time < whole / 100))
-      return add_line(rest, fmt::format("{} smaller parts", left));
+      return add_line(rest, smaller_parts(std::span(parent.parts).subspan(i), rest));
     add_line(part.time, describe(part, parent.task));
     add_chain(part, depth + 1, text);
     add_parts(part, whole, depth + 1, text);
@@ -176,7 +207,7 @@ std::string IncidentText::parts(const Incident& incident) const {
   return text;
 }
 
-std::string IncidentText::contention_cause(const Incident& incident, const std::string& hint) const {
+std::string IncidentText::contention_cause(const Incident& incident, const IdleCpus& idle_cpus) const {
   const Part& key = incident.key_path.back();
   const Prio own = incident.wait.prio;
   const Nanos whole = incident.duration();
@@ -190,7 +221,8 @@ std::string IncidentText::contention_cause(const Incident& incident, const std::
     by_superiors += is_superior ? part.time : 0;
     by_inferiors += part.prio > own ? part.time : 0;
   }
-  std::string advice = hint.empty() ? " It needs more CPUs, fewer rivals or a higher priority." : hint;
+  std::string advice = idle_cpus && idle_cpus->empty() ? " It needs more CPUs, fewer rivals or a higher priority."
+                                                       : idle_hint(idle_cpus);
   if (own != no_prio && own < first_normal_prio && by_inferiors >= whole - by_inferiors) {
     advice =
         " It should have preempted a lower priority at once. Look for kernel code that cannot be preempted, for the "
@@ -205,7 +237,7 @@ std::string IncidentText::contention_cause(const Incident& incident, const std::
       whole > notable_incident ? advice : "");
 }
 
-std::string IncidentText::delay_cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const {
+std::string IncidentText::delay_cause(const Incident& incident, const IdleCpus& idle_cpus) const {
   const Part& key = incident.key_path.back();
   const std::string own = priority_text(incident.wait.prio);
   const bool notable = incident.duration() > notable_incident;
@@ -220,7 +252,7 @@ std::string IncidentText::delay_cause(const Incident& incident, const std::vecto
         incident.wait.prio < first_normal_prio ? " Real-time throttling (sched_rt_runtime_us) does the same." : "",
         incident.wait.preempted() ? "" : " In a virtual machine, so does a host that runs something else.");
   }
-  if (incident.verdict == Verdict::Contention) return contention_cause(incident, hint);
+  if (incident.verdict == Verdict::Contention) return contention_cause(incident, idle_cpus);
   if (key.kind != PartKind::Held)
     return fmt::format("interrupts held its CPU, most of all {}.{}", terminal_text(names_[key.irq]), hint);
   return fmt::format("a higher-priority task held its CPU: {} has {}, against its own {}.{}", label(key.task),
@@ -246,6 +278,12 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
                              ? "If it waited on a lock, use one with priority inheritance (PTHREAD_PRIO_INHERIT)."
                              : "Raise the priority of " + links.back() + ".");
     case Verdict::Io:
+      if (links.empty() && incident.culprit.exists()) {
+        return fmt::format(
+            "it slept uninterruptibly, but the running of {} accounts for half of that or more. Look at that task "
+            "before any device.",
+            label(incident.culprit));
+      }
       return (links.empty() ? "it slept uninterruptibly"
                             : fmt::format("{}, which slept uninterruptibly for {}", chain, key_time)) +
              ", which usually means disk or network I/O, or a lock in the kernel.";
@@ -261,7 +299,10 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
       return fmt::format("{}, which waited {} for a CPU{}.", chain, duration_text(queued), rival);
     }
     default:
-      if (links.empty()) return "it slept until an interrupt, such as a timer's or a device's. No task held it up.";
+      if (links.empty()) {
+        return "it slept until an interrupt, such as a timer's or a device's. No task held it up, unless this was the "
+               "timeout of a wait for one.";
+      }
       return fmt::format(
           "{}, which slept until an interrupt. That is an idle wait for work, unless {} held a lock or owed it an "
           "answer meanwhile.",
@@ -269,7 +310,7 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
   }
 }
 
-std::string IncidentText::cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const {
+std::string IncidentText::cause(const Incident& incident, const IdleCpus& idle_cpus) const {
   std::string text;
   if (incident.was_stopped()) {
     text = "a signal or a debugger had stopped it (state T). Record signal:signal_generate to see who sent the signal.";
@@ -283,7 +324,9 @@ std::string IncidentText::cause(const Incident& incident, const std::vector<CpuI
         "is {}: {} To be sure, give the binary recording, or text with the flags column.",
         verdict_name(incident.likely), sleep_cause(incident));
   } else if (incident.kind == Incident::Kind::Delay) {
-    text = "the trace lacks the switches that would show who held its CPU. The note on stderr says why.";
+    text =
+        "the trace lacks the switches that would show who held its CPU. Record the whole system, with buffers that "
+        "lose nothing.";
   } else if (incident.never_ended()) {
     text =
         "the trace ended before it was woken. It may be idle, or stuck as in a deadlock; its call chain (record with "

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <span>
 #include <string>
 
 #include "core/analysis/why/incident.h"
@@ -9,6 +11,9 @@
 #include "core/name_table.h"
 
 namespace timehist {
+
+// The CPUs that could have run a delayed thread. It has no value if they were not looked for.
+using IdleCpus = std::optional<std::vector<CpuId>>;
 
 class IncidentText {
  public:
@@ -24,10 +29,12 @@ class IncidentText {
   std::string headline(const Incident& incident) const;
   // "4 times, 29.0 to 29.5 ms, 117 ms in all", or nothing for a single incident.
   static std::string repeats(const Story& story);
+  // "The culprit varies: make (5), cc1 (4)", or nothing if it does not.
+  std::string culprits(const Story& story) const;
   // The tree of parts, as lines that each end in a newline.
   std::string parts(const Incident& incident) const;
   // The verdict in a sentence or two, with what to do next.
-  std::string cause(const Incident& incident, const std::vector<CpuId>& idle_cpus = {}) const;
+  std::string cause(const Incident& incident, const IdleCpus& idle_cpus) const;
 
  private:
   std::string label(const TaskRef& task) const;
@@ -36,10 +43,11 @@ class IncidentText {
   std::string chain_text(const Part& sleep) const;
   std::string ending(const Part& sleep) const;
   std::string describe(const Part& part, const TaskRef& owner) const;
+  std::string smaller_parts(std::span<const Part> parts, Nanos total) const;
   void add_chain(const Part& sleep, std::size_t depth, std::string& text) const;
   void add_parts(const Part& parent, Nanos whole, std::size_t depth, std::string& text) const;
-  std::string contention_cause(const Incident& incident, const std::string& hint) const;
-  std::string delay_cause(const Incident& incident, const std::vector<CpuId>& idle_cpus) const;
+  std::string contention_cause(const Incident& incident, const IdleCpus& idle_cpus) const;
+  std::string delay_cause(const Incident& incident, const IdleCpus& idle_cpus) const;
   std::string sleep_cause(const Incident& incident) const;
 
   const NameTable& names_;

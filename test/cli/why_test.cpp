@@ -336,6 +336,56 @@ TEST_CASE("why shows a wait for a task that slept, apart from the thread's own n
   CHECK_THAT(made.words({"why", "-t", "101", "--sleep"}), has("2 times, 4.00 ms each"));
 }
 
+TEST_CASE("why counts a waker's time in state D as I/O, even if a kernel thread ends it") {
+  Schedule s;
+  s.at(0).switch_to(cast::c).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(2_ms).sleep(Leaves::Blocked);
+  s.at(20_ms).wake(cast::c, RaisedIn::HardIrq).switch_to(cast::c).wake(cast::b).switch_to(cast::b);
+  s.at(21_ms).wake(cast::a).switch_to(cast::a).at(22_ms).sleep();
+  const Json worst = incidents_in(MadeRecording(s).path(), {"-t", "101"}).at(0);
+  CHECK(worst.at("verdict") == "io");
+  CHECK(worst.at("accounted_ns") == 20_ms);
+  CHECK_THAT(worst.at("cause").get<std::string>(), has("B[102], which slept uninterruptibly for 18.0 ms"));
+}
+
+TEST_CASE("why points to the task, not a device, when a sleep in state D waits for one that runs") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Blocked);
+  s.at(21_ms).wake(cast::a).switch_to(cast::a).at(22_ms).sleep();
+  CHECK(worst_of_a(s) == "io B 20 running:102=20000");
+  CHECK_THAT(MadeRecording(s).csv({"why", "-t", "101"}).at(0).at("cause"), has("B[102]") && !has("disk"));
+}
+
+TEST_CASE("why gives the same advice in text, CSV and JSON") {
+  Schedule s(2);
+  s.at(0, 1).switch_to(cast::c).sleep().at(0, 0).switch_to(cast::b).at(1_ms).wake(cast::a, RaisedIn::HardIrq);
+  s.at(21_ms).switch_to(cast::a).at(22_ms).sleep();
+  const MadeRecording made(s);
+  const std::string cause = made.csv({"why"}).at(0).at("cause");
+  CHECK_THAT(cause, has("CPU 1 was idle") && !has("more CPUs"));
+  CHECK(incidents_in(made.path(), {}).at(0).at("cause") == cause);
+  CHECK_THAT(made.words({"why"}), has("CPU 1 was idle"));
+}
+
+TEST_CASE("why names each culprit of a story, and the program behind many small parts") {
+  Schedule s;
+  Ns time = 0;
+  for (const Thread& rival : {cast::b, cast::c, cast::c}) {
+    s.switch_to(rival).wake(cast::a, RaisedIn::HardIrq).at(time += 5_ms).switch_to(cast::a).sleep();
+  }
+  s.wake(cast::a, RaisedIn::HardIrq);
+  for (int tid = 200; tid < 220; ++tid) s.switch_to(Thread{tid, "cc1"}).at(time += 1_ms);
+  s.switch_to(cast::a).sleep();
+  CHECK_THAT(MadeRecording(s).words({"why"}),
+             has("The culprit varies: C (2), B (1).") && has("14 smaller parts, mostly cc1"));
+}
+
+TEST_CASE("why names a hog whose fork was recorded before the first event") {
+  Schedule s;
+  s.at(0).running(cast::c).fork(cast::b).running(cast::b).at(1_ms).wake(cast::a, RaisedIn::HardIrq);
+  s.at(21_ms).switch_to(cast::a).at(22_ms).sleep().without(EventType::Fork);
+  CHECK(worst_of_a(s) == "contention B 20 held:102=20000");
+}
+
 TEST_CASE("why ranks a join last if the thread that it waits for is selected too") {
   Schedule s;
   s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(20_ms).switch_to(cast::c, Leaves::Runnable);

@@ -21,8 +21,8 @@ struct Evidence {
   Nanos time = 0;
   Path largest;
 
-  void add(const Path& path) {
-    time += path.back()->time;
+  void add(const Path& path, Nanos share) {
+    time += share;
     if (largest.empty() || weight_of(path) > weight_of(largest)) largest = path;
   }
 };
@@ -69,6 +69,13 @@ Verdict speaks_for_sleep(const Path& path, Prio victim) {
   }
 }
 
+// A waker in state D waits for I/O even if a kernel thread, idle until the completion, is what wakes it.
+// Returns the path down to the last such waker, or nothing.
+Path to_blocked_waker(Path path) {
+  while (path.size() > 1 && !path.back()->blocked) path.pop_back();
+  return path.size() > 1 ? path : Path();
+}
+
 Verdict judge_sleep(Incident& incident, Tally& tally) {
   const Nanos inverted = tally[Verdict::PriorityInversion].time;
   const Nanos io = tally[Verdict::Io].time;
@@ -109,9 +116,16 @@ void judge(Incident& incident) {
   Path walk;
   for_each_leaf(incident.whole, walk, [&](const Path& path) {
     const Part& leaf = *path.back();
-    tally[delay ? speaks_for_delay(leaf, incident.wait.prio) : speaks_for_sleep(path, incident.wait.prio)].add(path);
+    const Verdict verdict =
+        delay ? speaks_for_delay(leaf, incident.wait.prio) : speaks_for_sleep(path, incident.wait.prio);
+    const bool is_idle_wait = !delay && (verdict == Verdict::Interrupt || verdict == Verdict::Unknown);
+    if (const Path blocked = is_idle_wait ? to_blocked_waker(path) : Path(); !blocked.empty()) {
+      tally[Verdict::Io].add(blocked, leaf.time);
+    } else {
+      tally[verdict].add(path, leaf.time);
+    }
     if ((leaf.kind == PartKind::Held || leaf.kind == PartKind::Running) && leaf.task.exists())
-      by_task[leaf.task.id].add(path);
+      by_task[leaf.task.id].add(path, leaf.time);
   });
   incident.accounted = incident.duration();
   if (incident.kind == Incident::Kind::Unexplained || incident.duration() == 0) return;
