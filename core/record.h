@@ -86,6 +86,7 @@ struct Wait {
   StackId stack = StackId::None;  // Where it left the CPU.
   CpuId cpu = no_cpu;
   Prio prio = no_prio;
+  Prio ready_prio = no_prio;             // When it became runnable.
   TaskState state = TaskState::Unknown;  // In which it left.
   bool first = false;                    // It has not run before: until `ready` it was asleep, or not yet forked.
   bool open = false;                     // The trace ended first, so the figures are lower bounds.

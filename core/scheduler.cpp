@@ -241,6 +241,7 @@ void Scheduler::describe_wait(const Task& task, Nanos end, Wait& wait) const {
   wait.task = task.ref;
   wait.waker = known(wait.ready) ? task.waker : no_wait.waker;
   wait.stack = task.stack;
+  wait.ready_prio = task.prio;
   wait.state = task.state;
   wait.first = !task.has_run && task.phase == Phase::Queued && !coverage_.partial() &&
                std::max<Nanos>(task.born, 0) >= trusted_from_;

@@ -22,10 +22,13 @@ the interrupt landed on. Either way the parts add up to the whole.
 Delays rank by their length, and sleeps by the time that other tasks or I/O
 account for, so that an idle wait for a timer or the next job does not bury a
 stall. A wait for a lock whose holder slept looks like such a wait, and ranks
-with them after the delays; *--sleep* puts it first. Last comes a join: a sleep
-up to the exit of another selected thread. In text, incidents of one thread with the same cause form one story, told
-by its worst. The _culprit_ is the task whose running accounts for half the time
-or more, if there is one.
+with them after the delays; *--sleep* puts it first. So does a wait for an answer
+over loopback, which comes in a softirq: the task that it ran on is named, but not
+blamed. Last comes a join: a sleep up to the exit of another selected thread.
+
+In text, incidents of one thread with the same cause form one story, told by its
+worst. The _culprit_ is the task whose running accounts for half the time or more,
+if there is one.
 
 # VERDICTS
 
@@ -91,8 +94,9 @@ the program's own.
 
 The 100 worst delays and up to 200 sleeps are explained, or more with *--top*; a
 story that may have lesser repeats says "at least". A chain is followed through
-8 wakers, and a branch while it holds over 2% of the incident. Each link takes a
-pass over the trace, so a pipe is first copied to a temporary file.
+16 wakers, and a branch while it holds over 2% of the incident. Each link takes a
+pass over the trace, so a pipe is first copied to a temporary file. A sleep or
+delay that began before the trace has no known length, and is not listed.
 
 # EXAMPLES
 

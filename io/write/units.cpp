@@ -54,6 +54,18 @@ std::string decimal_text(double value, int decimals) {
   return {text.data(), put_fixed(text.data(), std::llrint(scaled), decimals)};
 }
 
+std::string priority_text(Prio prio) {
+  if (prio == no_prio) return "unknown priority";
+  if (prio < 0) return "deadline class";
+  return prio < first_normal_prio ? fmt::format("real-time priority {}", 99 - prio)
+                                  : fmt::format("nice {}", prio - 120);
+}
+
+std::string share_text(Nanos part, Nanos whole) {
+  const double percent = 100 * static_cast<double>(part) / static_cast<double>(whole);
+  return percent < 0.5 ? "<1%" : fmt::format("{:.0f}%", percent);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
   if (count == 1 || !plural.empty()) return fmt::format("{} {}", count, count == 1 ? noun : plural);
   return fmt::format("{} {}s", count, noun);

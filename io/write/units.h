@@ -1,9 +1,10 @@
-// Times, durations and counts for people to read.
+// Times, durations, priorities and counts for people to read.
 #pragma once
 
 #include <string>
 #include <string_view>
 
+#include "core/ids.h"
 #include "core/time.h"
 
 namespace timehist {
@@ -16,6 +17,10 @@ std::string millisecond_text(Nanos duration);
 std::string duration_text(Nanos duration);
 // With one to three decimals.
 std::string decimal_text(double value, int decimals);
+// "real-time priority 50", "nice 0".
+std::string priority_text(Prio prio);
+// "98%", "<1%".
+std::string share_text(Nanos part, Nanos whole);
 // "1 delay", "2 delays".
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 

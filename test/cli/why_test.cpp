@@ -386,6 +386,49 @@ TEST_CASE("why names a hog whose fork was recorded before the first event") {
   CHECK(worst_of_a(s) == "contention B 20 held:102=20000");
 }
 
+TEST_CASE("why finds a short stall among hundreds of longer waits for a job") {
+  const Ns feeders_work = GENERATE(0_ms, 20'000_ms);
+  Schedule s;
+  Ns time = feeders_work;
+  s.at(0).running(cast::b).at(time).switch_to(cast::a).sleep();
+  for (int job = 0; job < 300; ++job) {
+    s.at(time += 30_ms).wake(cast::b, RaisedIn::HardIrq).switch_to(cast::b).wake(cast::a).switch_to(cast::a);
+    if (job == 200) s.wake(cast::c).switch_to(cast::c).at(time += 18_ms).wake(cast::a).switch_to(cast::a);
+    s.sleep();
+  }
+  CHECK(worst_of_a(s) == "slow-waker C 18 running:103=18000");
+}
+
+TEST_CASE("why shows a wait that ended in a softirq, and names its task without blaming it") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(61_ms).wake(cast::a, RaisedIn::SoftIrq);
+  s.at(61'100_us).switch_to(cast::a).at(62_ms).sleep();
+  CHECK(worst_of_a(s) == "interrupt - 60 asleep:101=60000");
+  CHECK_THAT(MadeRecording(s).csv({"why", "-t", "101"}).at(0).at("cause"),
+             has("ran on B[102]") && has("loopback") && !has("No task"));
+}
+
+TEST_CASE("why judges a delay by the priority that the thread had before it inherited one") {
+  Schedule s;
+  s.at(0).switch_to(Thread{101, "A", 101, 89}).at(1_ms).switch_to(Thread{102, "B", 102, 59}, Leaves::Preempted);
+  s.at(21_ms).switch_to(Thread{101, "A", 101, 19}, Leaves::Preempted).at(22_ms).sleep();
+  CHECK(worst_of_a(s) == "higher-priority B 20 held:102=20000");
+}
+
+TEST_CASE("why follows a chain of 16 wakers, and says where to go on with a longer one") {
+  const auto chain_of = [](int links) {
+    Schedule s;
+    s.at(0);
+    for (int tid = 101; tid <= 101 + links; ++tid) s.switch_to(Thread{tid, "link"});
+    s.at(20_ms);
+    for (int tid = 100 + links; tid >= 101; --tid) s.wake(Thread{tid, "link"}).switch_to(Thread{tid, "link"});
+    return s.at(21_ms).sleep();
+  };
+  CHECK(worst_of_a(chain_of(16)) == "slow-waker link 20 running:117=20000");
+  CHECK_THAT(MadeRecording(chain_of(17)).csv({"why", "-t", "101"}).at(0).at("cause"),
+             has("Go on with -t 118") && !has("Record"));
+}
+
 TEST_CASE("why ranks a join last if the thread that it waits for is selected too") {
   Schedule s;
   s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(20_ms).switch_to(cast::c, Leaves::Runnable);

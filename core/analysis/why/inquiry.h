@@ -32,7 +32,7 @@ class Inquiry : public Sink {
   void on(const Migration& migration);
 
  private:
-  static constexpr int longest_chain = 8;
+  static constexpr int longest_chain = 16;
   static constexpr std::size_t most_stretches = 600'000;  // In one pass. The rest of a chain is not followed.
   static constexpr std::size_t most_names = 200'000;      // Likewise of holders and wakers, which are then lumped.
 

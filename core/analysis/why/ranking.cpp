@@ -54,17 +54,20 @@ void Ranking::on(const Slice& slice) {
 }
 
 void Ranking::on(const Wakeup& wakeup) {
+  const Thread interrupt{.busy_since = wakeup.time};
   const bool by_task = wakeup.waker.cause == WakeCause::Task;
-  const Nanos waker_busy_since = by_task ? threads_.ensure(index_of(wakeup.waker.task.id)).busy_since : wakeup.time;
+  const Thread& waker = by_task ? threads_.ensure(index_of(wakeup.waker.task.id)) : interrupt;
+  const Nanos waker_busy_since = std::max(waker.busy_since, filter_.trace_start());
   Thread& thread = threads_.ensure(index_of(wakeup.task.id));
   if (!known(thread.left)) thread.busy_since = waker_busy_since;
   if (!thread.asleep) return;
   thread.asleep = false;
-  const Nanos accounted_from = thread.blocked ? thread.left : std::clamp(waker_busy_since, thread.left, wakeup.time);
-  thread.stall = wakeup.time - accounted_from;
+  const Interval busy{std::clamp(waker_busy_since, thread.left, wakeup.time), wakeup.time};
+  thread.stall = thread.blocked ? wakeup.time - thread.left : busy.length() - busy.clipped_to(waker.nap).length();
+  thread.nap = {thread.left, wakeup.time - thread.stall};
   // A nap that is shorter than the work before it does not break the stretch.
-  const Nanos nap = accounted_from - thread.left;
-  thread.busy_since = nap <= thread.left - thread.busy_since ? thread.busy_since + nap : accounted_from;
+  const Nanos shortened = std::max(thread.busy_since, filter_.trace_start()) + thread.nap.length();
+  thread.busy_since = shortened <= thread.left ? shortened : thread.nap.end;
 }
 
 void Ranking::on(const Wait& wait) {
@@ -101,7 +104,9 @@ void Ranking::on(const Gap& gap) {
 Incident Ranking::incident_of(Incident::Kind kind, Interval interval, const Wait& wait) const {
   Incident incident{kind, interval, wait};
   incident.touches_gap = last_gap_end_ > interval.begin;
-  if (kind == Incident::Kind::Delay) incident.route = routes_.route_of(wait);
+  if (kind != Incident::Kind::Delay) return incident;
+  incident.route = routes_.route_of(wait);
+  incident.wait.prio = std::max(wait.prio, wait.ready_prio);  // An inherited priority may be what ended the delay.
   return incident;
 }
 
@@ -122,9 +127,8 @@ void Ranking::consider_sleep(const Wait& wait, const Thread& thread) {
   if (const Nanos stall = wait.state == TaskState::Blocked || is_stopped(wait.state) ? length : thread.stall; stall > 0)
     offer(stalls_, stall);
   // A plain sleep until an interrupt holds no surprise, so it must not crowd out one that may.
-  offer(long_sleeps_, wait.waker.cause == WakeCause::Task || wait.open || !question_.delays || known(question_.over)
-                          ? length
-                          : length / 1024);
+  offer(long_sleeps_,
+        wait.waker.may_be_task() || wait.open || !question_.delays || known(question_.over) ? length : length / 1024);
 }
 
 void Ranking::consider_at(const Wait& wait, const Thread& thread) {

@@ -72,6 +72,7 @@ class Ranking : public Sink {
     bool counted = false;
     Nanos busy_since = 0;  // Since when it, or those that it waited for, ran, queued or did I/O.
     Nanos stall = 0;       // The estimate for its last sleep.
+    Interval nap{0, 0};    // The rest of that sleep.
   };
 
   void consider_delay(const Wait& wait);
