@@ -21,7 +21,7 @@ Session::Session(const InputOptions& input, const Criteria& criteria, Passes pas
 void Session::select_processes() {
   trace_.input.keep();
   ProcessMembers members(filter_.criteria(), trace_.names);
-  run_again({.sinks = {&members}, .until = end_of_time});
+  run_again({.sinks = {&members}, .read = {.needs_switches = false}, .until = end_of_time});
   filter_.select_processes(members.take());
 }
 

@@ -45,6 +45,7 @@ class StatesCommand : public Command {
   int run_folded() {
     if (common_.output.format != Format::Text || !chains_.call_graph)
       throw UsageError("--folded is a format of its own, made of call chains; leave out --format and --no-call-graph");
+    if (layout_.only || layout_.top > 0 || layout_.detail) say("--by, --top and --detail have no effect on --folded");
     Session session(common_.input, common_.criteria);
     Symbolizer symbols(session.trace(), chains_.settings);
     OffCpuStacks stacks(

@@ -12,7 +12,7 @@ enum class EventKind : std::uint8_t {
   // Raised on `cpu` while `current` ran there.
   Switch,     // From `current` (with `state` and, in `detail`, a StackId) to `tid`.
   Waking,     // Of `tid`. `detail` is the CPU that it last ran on.
-  Mark,       // A tracepoint that the user asked for. `detail` comes from EventWriter::store.
+  Mark,       // A chosen tracepoint. `detail` comes from EventWriter::store. `name` is `current`'s, if sure.
   Wakeup,     // Of `tid`, onto the CPU in `detail`. It counts only in a trace without Waking.
   WakeupNew,  // Of `tid`, onto the CPU in `detail`.
   Migrate,    // Of `tid`. `detail` comes from pack_move.

@@ -373,7 +373,8 @@ void Scheduler::on_interrupt(Cpu& cpu, const Event& event) {
 // Only some passes read marks, so they must not add to the task table.
 void Scheduler::on_mark(const Cpu& cpu, const Event& event) {
   const Task* task = event.current == idle_tid ? cpu.idle : tasks_.latest(event.current);
-  const TaskRef ref = task ? task->ref : TaskRef{TaskId::None, event.current, event.current_pid, event.current_name};
+  TaskRef ref = task ? task->ref : TaskRef{TaskId::None, event.current, event.current_pid, event.current_name};
+  if (event.name != NameId::None) ref.name = event.name;
   emit(Mark{now_, ref, event.detail, event.cpu, task ? task->prio : no_prio, event.context, open_gaps_ > 0});
 }
 

@@ -7,6 +7,10 @@ Wait Scheduler::open_wait(const Task& task, Nanos end) const {
   Wait wait{.cpu = task.cpu, .prio = task.prio, .open = true};
   describe_wait(task, end, wait);
   const bool asleep = task.phase == Phase::Asleep;
+  if (asleep) {  // Only a switch-in would have shown that an early wake-up took effect.
+    wait.ready = unknown;
+    wait.waker = {};
+  }
   // A partial recording may just lack the wake-up or the switch-in.
   const bool unseen = coverage_.per_task || (coverage_.some_cpus && (asleep || may_have_run_unseen(task)));
   if (unseen || (asleep && health_.wakeups == 0)) wait.left = wait.ready = unknown;

@@ -14,7 +14,9 @@ timehist-diff - whether delays got worse between recordings
 
 Compares delay percentiles, the count of delays, run time and switches. Tasks are
 matched by their last name, and threads of one name count together. The biggest
-change in p99 comes first, and the tasks that only one side has come last.
+change in p99 comes first, and the tasks that only one side has come last. A delay
+that the end of a recording cut is not in the count, but raises the other figures
+as far as it proves them higher, so that a starved task does not look better.
 
 A verdict is *worse*, *better*, *same* (within 2%), *new*, *gone* or *unmeasured*.
 For any figure, a count or a run time too, worse means more.

@@ -1,7 +1,7 @@
 #include "core/analysis/comparison.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 
 namespace timehist {
 

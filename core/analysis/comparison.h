@@ -25,8 +25,8 @@ class Spread {
   // These are unknown with no runs.
   std::int64_t least() const { return values_.empty() ? unknown : values_.front(); }
   std::int64_t most() const { return values_.empty() ? unknown : values_.back(); }
-  std::int64_t median() const {
-    return values_.empty() ? unknown : (values_[(runs() - 1) / 2] + values_[runs() / 2]) / 2;
+  double median() const {
+    return values_.empty() ? unknown : static_cast<double>(values_[(runs() - 1) / 2] + values_[runs() / 2]) / 2;
   }
 
  private:

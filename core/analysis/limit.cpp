@@ -38,11 +38,11 @@ void Limit::set_unit(bool is_duration) {
   }
 }
 
-bool Limit::exceeded_by(std::int64_t value, std::int64_t before) const {
+bool Limit::exceeded_by(double value, double before) const {
   if (value < 0 || (kind != Kind::Value && before < 0)) return false;
-  const auto base = static_cast<double>(kind == Kind::Value ? 0 : before);
+  const double base = kind == Kind::Value ? 0 : before;
   const double bound = base + (kind == Kind::PercentRise ? base * amount_ / 100 : amount_);
-  return inclusive_ ? static_cast<double>(value) >= bound : static_cast<double>(value) > bound;
+  return inclusive_ ? value >= bound : value > bound;
 }
 
 }  // namespace timehist

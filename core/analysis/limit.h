@@ -1,7 +1,6 @@
 // A bound for a gate, as typed: p99>2ms, count>100, or for a comparison p99>+20% and max>+1ms.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -15,7 +14,7 @@ struct Limit {
 
   // Reads the amount as a duration or as a count. Call it once. Throws UsageError.
   void set_unit(bool is_duration);
-  bool exceeded_by(std::int64_t value, std::int64_t before = 0) const;
+  bool exceeded_by(double value, double before = 0) const;
 
   std::string text;
   std::string figure;

@@ -63,6 +63,7 @@ Descriptor open_event(const perf_event_attr& attr, int cpu) {
 
 PerfEvents::PerfEvents(const EventChoice& choice) {
   opened_.call_chains = choice.call_chains;
+  opened_.kernel_addresses = choice.call_chains || !choice.patterns.empty();
   open_rings_that_fit(choice);
   if (const Rights rights = Rights::of_this_process(); rights.tracefs != Rights::Tracefs::Readable) {
     throw Error(rights.explain(0));

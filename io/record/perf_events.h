@@ -29,6 +29,7 @@ struct OpenedEvents {
   std::vector<int> cpus;
   std::string tracing_data;
   bool call_chains = false;
+  bool kernel_addresses = false;  // Chains hold them, and so may any tracepoint.
 };
 
 class PerfEvents {

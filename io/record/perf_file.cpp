@@ -64,7 +64,7 @@ PerfFile::PerfFile(const Descriptor& file, std::string name, const OpenedEvents&
   for (const auto& [feature, body] : features_)
     append(live::record(perf::record_feature, 0, live::packed(feature, body)));
   add_id_index(opened);
-  if (opened.call_chains) {
+  if (opened.kernel_addresses) {
     append(kernel_map_records());
     if (std::string id = kernel_build_id(); !id.empty()) features_[perf::feature_build_ids] = std::move(id);
   }

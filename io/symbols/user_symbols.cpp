@@ -43,7 +43,7 @@ std::string UserSymbols::name_at(const Mapping* mapping, const std::string& list
   const auto linked = image.file ? image.file->address_of(address - mapping->start + mapping->offset) : std::nullopt;
   if (const Symbol* symbol = linked ? image.symbols.find(*linked) : nullptr)
     return demangled(std::string(symbol->name));
-  (image.file ? stripped_ : absent_).insert(identity.path);
+  if (!identity.path.starts_with('[')) (image.file ? stripped_ : absent_).insert(identity.path);  // [vdso] is no file.
   return {};
 }
 

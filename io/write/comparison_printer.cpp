@@ -11,6 +11,14 @@ std::string measure_text(std::int64_t value, std::size_t measure) {
   return cell_text(if_known(value), name_of_measure(measure).is_duration() ? Unit::Duration : Unit::Count);
 }
 
+std::int64_t whole_median(const Spread& spread) { return static_cast<std::int64_t>(spread.median()); }
+
+std::string median_text(const Spread& spread, std::size_t measure) {
+  const bool has_half = spread.median() > static_cast<double>(whole_median(spread));
+  return measure_text(whole_median(spread), measure) +
+         (has_half && !name_of_measure(measure).is_duration() ? ".5" : "");
+}
+
 std::string trend_name(Trend trend) {
   static constexpr std::array<const char*, 7> names{"worse", "better", "same",      "inconclusive",
                                                     "new",   "gone",   "unmeasured"};
@@ -19,8 +27,7 @@ std::string trend_name(Trend trend) {
 
 Cell percent_change(const Change& change) {
   if (!change.on_both_sides() || change.before.median() == 0) return {};
-  return 100 * static_cast<double>(change.after.median() - change.before.median()) /
-         static_cast<double>(change.before.median());
+  return 100 * (change.after.median() - change.before.median()) / change.before.median();
 }
 
 Cell percent_change_text(const Change& change) {
@@ -38,8 +45,7 @@ MeasureName name_of_measure(std::size_t measure) {
 }
 
 std::string change_text(const Change& change, std::size_t measure) {
-  return fmt::format("{} -> {}", measure_text(change.before.median(), measure),
-                     measure_text(change.after.median(), measure));
+  return fmt::format("{} -> {}", median_text(change.before, measure), median_text(change.after, measure));
 }
 
 void print_comparison(std::span<const TaskChanges* const> tasks, std::size_t measure, Format format, Output& out) {
@@ -81,9 +87,9 @@ void print_comparison(std::span<const TaskChanges* const> tasks, std::size_t mea
         of >= run_measure || named.name == "count" || named.name == "p50" || named.name == "p99" || named.name == "max";
     if (in_text && of != measure) add_text(named.name == "count" ? "delays" : named.name, of);
     add(fmt::format("before_{}", named.key), "", Unit::Count, of,
-        [](const Change& it) { return if_known(it.before.median()); });
+        [](const Change& it) { return if_known(whole_median(it.before)); });
     add(fmt::format("after_{}", named.key), "", Unit::Count, of,
-        [](const Change& it) { return if_known(it.after.median()); });
+        [](const Change& it) { return if_known(whole_median(it.after)); });
   }
   print_table(table, format, out);
   if (format != Format::Text) return;

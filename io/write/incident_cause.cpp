@@ -81,7 +81,9 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
   for (std::size_t i = 0; i + 1 < path.size(); ++i) {
     if (path[i].kind == PartKind::AsleepOnTask) links.push_back(label(path[i].task));
   }
-  const std::string chain = fmt::format("it waited for {}", fmt::join(links, ", which waited for "));
+  const std::string chain = links.size() > 4 ? fmt::format("it waited for {}, and through {} more for {}",
+                                                           links.front(), links.size() - 2, links.back())
+                                             : fmt::format("it waited for {}", fmt::join(links, ", which waited for "));
   const Nanos queued = path.size() > 1 ? path[path.size() - 2].time : 0;  // If the key part is a share of that.
   switch (incident.likely) {
     case Verdict::PriorityInversion:

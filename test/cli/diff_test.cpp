@@ -72,6 +72,19 @@ TEST_CASE("diff's gate takes rises and values, and needs evidence") {
   CHECK(run_timehist({"diff", made.with(1_ms)}).status == 2);
 }
 
+TEST_CASE("diff judges the median of two counts with its half") {
+  const TempDir dir;
+  const auto with = [&dir](int delays) {
+    const Thread worker{101, "worker"};
+    Schedule s;
+    for (int i = 0; i < delays; ++i) s.at(i * 2_ms).wake(worker).switch_to(worker).at(i * 2_ms + 1_ms).sleep();
+    return write_perf(dir / std::to_string(delays), s.trace());
+  };
+  const Arguments runs{"diff", "--before", with(9), with(10), "--after", with(15), with(21), "--fail-if"};
+  CHECK(run_timehist(runs + Arguments{"count>+95%"}).status == 0);
+  CHECK_THAT(run_timehist(runs + Arguments{"count>+85%"}).err, has("9.5 -> 18"));
+}
+
 TEST_CASE("a run time that no slice measured is unknown in diff and in the summary") {
   const Thread hidden{7, "hidden"};
   Schedule s;

@@ -84,6 +84,15 @@ TEST_CASE("latency shows a thread that never ran with a lower bound, outside the
   CHECK_THAT(made.words({"latency"}), has("at least 30.0 ms C[103]") && has("3.00 ms*") && has("too few delays"));
 }
 
+TEST_CASE("a thread that was woken while it ran, then slept and never came back, is not waiting") {
+  Schedule s(2);
+  s.at(0, 0).switch_to(cast::a).at(0, 1).switch_to(cast::b).at(1_ms).wake(cast::a);
+  s.at(1500_us, 0).sleep().at(200_ms, 1).sleep();
+  const MadeRecording made(s);
+  CHECK(made.csv({"latency", "-t", "101"}).empty());
+  CHECK(made.csv({"states", "-t", "101"}).at(0).at("sleeping_ns") == "198500000");
+}
+
 TEST_CASE("latency sorts, cuts and draws") {
   const Arguments sample{"latency", "-i", sample_recording()};
   CHECK(column_of(timehist_csv(sample + Arguments{"--sort", "count", "--top", "2"}), "comm") ==

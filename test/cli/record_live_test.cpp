@@ -104,6 +104,9 @@ TEST_CASE("times are on the monotonic clock, and options add interrupts, call ch
              has("sched_stat_runtime") && has("softirq_entry") && !has("no call chains") && !has("zstd"));
   CHECK_THAT(read_file(rig / "perf.data"), has("[kernel.kallsyms]") && has("/timehist") && has("/bash"));
 
+  REQUIRE(rig.record_script({"-e", "sched:sched_stat_run*", "--no-compress"}, "nap 0.01").status == 0);
+  CHECK_THAT(read_file(rig / "perf.data"), has("[kernel.kallsyms]"));
+
   const Outcome misspelt = rig.record({"-e", "sched_swich"});
   CHECK(misspelt.status == 2);
   CHECK_THAT(misspelt.err, has("did you mean 'sched_switch'"));

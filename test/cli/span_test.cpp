@@ -112,6 +112,18 @@ TEST_CASE("filters take a span by either end, and never change its length") {
 TEST_CASE("span needs no scheduler events") {
   Requests s;
   CHECK(tally(s.start(1_ms, 1).done(4_ms, 1).without(EventType::Switch), by_tag) == "1 3; 0 0 0");
+  CHECK(tally(s, by_tag + Arguments{"-p", "A"}) == "1 3; 0 0 0");
+  CHECK_THAT(run_timehist(by_tag + Arguments{"-i", MadeRecording(s).path(), "--prio", "120"}).err,
+             has("--prio needs sched_switch"));
+}
+
+TEST_CASE("in perf script's text, a span has the name that its thread had at that moment") {
+  const TempDir dir;
+  Requests s;
+  s.at(500_us, 0).rename("later");
+  s.start(1_ms, 1).done(4_ms, 1).sleep();
+  const std::string path = write_as(dir / "text", s.trace(), "text-script");
+  CHECK(column_of(timehist_csv(by_tag + Arguments{"-i", path, "--by", "common_comm"}), "value") == Lines{"later"});
 }
 
 TEST_CASE("an unknown event or field of a span gets the known ones") {

@@ -205,8 +205,10 @@ TEST_CASE("waits are unknown until every CPU's overwritten buffer has begun") {
   const Thread a{101, "A"};
   s.at(0).switch_to(a).at(1_ms).sleep().at(2_ms).wake(a).at(3_ms).switch_to(a).at(4_ms).sleep();
   s.at(50_ms, 1).wake(a).at(51_ms, 0).switch_to(a).at(52_ms).sleep();
-  std::string text = replaced_all(text_of(s.trace()), " 0/0 ", " 8/90 ");
-  text.insert(text.rfind('\n', text.find("[001]")) + 1, "##### CPU 1 buffer started ####\n");
+  const auto [format, marker] = GENERATE(table<std::string, std::string>(
+      {{"text", "##### CPU 1 buffer started ####\n"}, {"text-report", "CPU:1 [82 EVENTS DROPPED]\n"}}));
+  std::string text = replaced_all(text_of(s.trace(), format), " 0/0 ", " 8/90 ");
+  text.insert(text.rfind('\n', text.find("[001]")) + 1, marker);
   CHECK(column_of(rows_where(parse_csv(rows_of_text(text).out), "tid", "101"), "delay_ns") == Lines{"", "", "1000000"});
 }
 

@@ -89,13 +89,13 @@ class PerfDecoder {
     const Tid current = TracepointDecoder::current(tail.raw, order);
     out.saw(cpu, time, current);
     ++channel.type->count;
+    if (ids_ == Ids::Undecided && attr.pid_at != 0) [[unlikely]]
+      decide_ids(order.s32(sample.data() + attr.pid_at + 4), current, out);
     if (!tracepoint.gives_events()) return;
 
     Origin origin{static_cast<Nanos>(time), static_cast<CpuId>(cpu)};
     if (attr.pid_at != 0) [[likely]] {
       const Tid tid = order.s32(sample.data() + attr.pid_at + 4);
-      if (ids_ == Ids::Undecided) [[unlikely]]
-        decide_ids(tid, current, out);
       if (ids_ == Ids::Global && tid == current) origin.pid = order.s32(sample.data() + attr.pid_at);
     }
     if (tail.chain.data() && wants_stacks_ && tracepoint.is(EventKind::Switch) && current != idle_tid)

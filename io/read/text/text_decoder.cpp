@@ -76,6 +76,9 @@ bool TextDecoder::decode(const EventLine& line, EventWriter& out) {
     Event& mark = add(EventKind::Mark, line, current, out);
     mark.detail = payload;
     mark.current_name = names_.intern(line.task_name());
+    // perf gives the name of that moment, or ":TID". ftrace gives whichever it saved last.
+    if (line.style == EventLine::Style::Perf && current > idle_tid && !line.task_name().starts_with(':'))
+      mark.name = mark.current_name;
   }
   if (of_scheduler) {
     add_sched_event(kind.role->kind, line, fields, current, out);

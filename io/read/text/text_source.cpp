@@ -55,6 +55,22 @@ std::optional<std::uint32_t> late_starter_in(std::string_view line) {
   return std::nullopt;
 }
 
+struct Loss {
+  std::uint32_t cpu = 0;
+  std::uint64_t count = 0;
+};
+
+// From "CPU:3 [LOST 12 EVENTS]" or "CPU:3 [12 EVENTS DROPPED]".
+std::optional<Loss> loss_in(std::string_view line) {
+  Scanner text(line);
+  Loss loss;
+  if (!line.ends_with("EVENTS]") && !line.ends_with("EVENTS DROPPED]")) return std::nullopt;
+  if (!text.take_through("CPU:") || !text.take_number(loss.cpu) || !text.take(" [")) return std::nullopt;
+  text.take("LOST ");
+  text.take_number(loss.count);
+  return loss;
+}
+
 class TextSource : public Source {
  public:
   TextSource(Trace& trace, const ReadOptions& options, TraceInfo& info);
@@ -81,7 +97,7 @@ class TextSource : public Source {
   std::string tool_;
   bool is_html_ = false;
   bool in_markup_ = false;  // Outside systrace's data, where the viewer's code has lines much like events.
-  bool overwritten_ = false;
+  bool maybe_overwritten_ = false;
   std::set<std::uint32_t> late_starters_;  // CPUs whose first events were overwritten.
   Nanos last_time_ = 0;
   std::string broken_;  // An event that cannot be read, unless a newline in a name has split it.
@@ -97,7 +113,7 @@ TextSource::TextSource(Trace& trace, const ReadOptions& options, TraceInfo& info
   if (tool_.empty()) tool_ = first.style == EventLine::Style::Perf ? "perf script" : "ftrace";
   info.format = is_html_ ? "systrace HTML" : "text of " + tool_;
   decoder_.preview(lines_.preview(), lines_.line_end());
-  if (overwritten_ && trace.input.can_reread()) find_late_starters(trace.input);
+  if (maybe_overwritten_ && trace.input.can_reread()) find_late_starters(trace.input);
 }
 
 EventLine TextSource::read_preamble() {
@@ -135,6 +151,7 @@ void TextSource::read_header_line(std::string_view line) {
     if (tool_.empty()) tool_ = "tracefs";
   } else if (text.take("cpus=") && text.take_number(cpus)) {
     tool_ = "trace-cmd report";
+    maybe_overwritten_ = true;
   } else if (text.take("# os release : ")) {
     info_.kernel = text.rest();
   } else if (text.take("# arch : ")) {
@@ -145,20 +162,26 @@ void TextSource::read_header_line(std::string_view line) {
     std::uint64_t kept = 0;
     std::uint64_t written = 0;
     if (text.take_through("entries-written: ") && text.take_number(kept) && text.take("/") && text.take_number(written))
-      overwritten_ = kept < written;
+      maybe_overwritten_ = kept < written;
     if (text.take_through("#P:")) text.take_number(cpus);
   }
   if (cpus > max_cpus) throw Error(fmt::format("it has {} CPUs, and the limit is {} CPUs", cpus, max_cpus));
   info_.coverage.cpu_count = std::max(info_.coverage.cpu_count, cpus);
 }
 
-// tracefs tells that a CPU lost its beginning only where its events start, which is too late for the rows before.
+// That a CPU lost its beginning is told only where its events start, which is too late for the rows before.
 void TextSource::find_late_starters(Input& input) {
   LineReader lines(input.stream());
+  std::set<std::uint32_t> started;
   try {
-    for (std::string_view text; lines.next(text) == Status::Line;) {
-      if (const auto cpu = late_starter_in(text)) late_starters_.insert(*cpu);
-      if (late_starters_.size() + 1 == info_.coverage.cpu_count) return;
+    for (std::string_view text; started.size() < info_.coverage.cpu_count && lines.next(text) == Status::Line;) {
+      if (EventLine line; parse_event_line(text, line)) {
+        started.insert(line.cpu);
+      } else if (const auto late = late_starter_in(text)) {
+        late_starters_.insert(*late);
+      } else if (const auto loss = loss_in(text); loss && loss->cpu < max_cpus && !started.contains(loss->cpu)) {
+        late_starters_.insert(loss->cpu);
+      }
     }
   } catch (const Error&) {  // It is reported when its turn comes.
   }
@@ -230,17 +253,12 @@ void TextSource::read_other(std::string_view line) {
     if (text.take("</script>")) in_markup_ = true;
     if (in_markup_) return;
   }
-  std::uint32_t cpu = 0;
   if (const auto late = late_starter_in(line)) {
     decoder_.lose(*late, 0);
   } else if (looks_like_sched_event(line)) {
     count_unreadable(line, lines_.number());
-  } else if ((line.ends_with("EVENTS]") || line.ends_with("EVENTS DROPPED]")) && text.take_through("CPU:") &&
-             text.take_number(cpu) && text.take(" [")) {
-    std::uint64_t count = 0;
-    text.take("LOST ");
-    text.take_number(count);
-    decoder_.lose(cpu, count);
+  } else if (const auto loss = loss_in(line)) {
+    decoder_.lose(loss->cpu, loss->count);
   }
 }
 
