@@ -72,6 +72,7 @@ class TimelineCommand : public Command {
     require_lanes(session.filter(), outcome);
     const auto first = survey.ranking().begin();
     StripPlan plan{survey.window(), 0, survey.cpus(), {first, first + std::min(top_, survey.ranking().size())}};
+    for (const TaskRef& task : plan.threads) plan.listed_delays.push_back(survey[task.id].worst_delay);
     plan.columns = columns_for(plan);
     Strip strip(plan);
     if (!tape.play(outcome.tasks, strip)) session.run_again({{&strip}});

@@ -21,7 +21,8 @@ Time that the recording does not cover is drawn as _no data_, never as idle.
 
 *--time* chooses the stretch to draw and *-C* the CPUs. The other filters select
 threads, which get the lanes and stand out on the CPUs. The remaining tasks stay
-in the picture, since the culprit is usually among them.
+in the picture, since the culprit is usually among them. A thread's lane shows all
+that it did, and the worst delay beside it is of those that the filters take.
 
 # OPTIONS
 
@@ -45,7 +46,8 @@ in the picture, since the culprit is usually among them.
 
 *--top* _N_
 	How many threads get a lane in the terminal or a picture, worst delay first.
-	The default is 10. A page has a lane for every thread.
+	The default is 10. A page has a lane for every thread of the time that it holds
+	in full.
 
 *--max-slices* _N_
 	How many slices a page holds in full. The default is 1000000. Of a trace with
@@ -53,8 +55,8 @@ in the picture, since the culprit is usually among them.
 	so. A slice is a CPU's time from one switch to the next.
 
 *-e*, *--events* _LIST_
-	Mark these tracepoints in a page, on their CPU's lane and their thread's.
-	The patterns are as in *timehist*(1). A page marks at most 50000 events.
+	Mark these tracepoints in a page, on their CPU's lane and, unless an interrupt
+	raised them, their thread's. The patterns are as in *timehist*(1). A page marks at most 50000 events.
 
 The filters, and *-i*, *--input*, *--formats-from*, *-f*, *--force*, *-j*,
 *--jobs*, *--color*, *--no-pager*, *-v*, *--verbose*, *-h*, *--help* and

@@ -295,7 +295,7 @@ test("lost events are no idle time, and the page warns of them", () => {
       // The delay is known, though the slice after it is not.
       assert.match(
         await tooltipAt(page, await place(page, "threads", firstLane, 10.015)),
-        /^a\[5\]\s+delay\s+5\.00 ms/,
+        /^a\[5\]\s+waiting since\s+10\.014000\s+delay\s+5\.00 ms/,
       );
       await page.click("#warning-count");
       assert.match(await page.innerText("#trace"), /7 events lost/);
@@ -400,5 +400,23 @@ test("past the limit it keeps the incidents in full, summarises the rest and say
     assert.match(await tooltipAt(page, await place(page, "cpus", 0.1, outside.time_ns / 1e9)), /Summarised/);
     assert.match(await page.innerText("#summary-note"), /summarised/);
     assert.match(await page.textContent("#trace"), /about 1000 of them in full/);
+  });
+});
+
+test("in a narrow window the lanes of many CPUs stay clear of the legend and the tabs", () => {
+  const input = join(folder, "wide.data");
+  run("timehist-simulate", "-o", input, "--cpus", "40", "--threads", "100", "--events", "5000");
+  return visit(timeline(input), async (page) => {
+    for (const [width, height] of [
+      [800, 600],
+      [390, 844],
+    ]) {
+      await page.setViewportSize({ width, height });
+      await drawn(page);
+      const [lanes, legend, tabs] = await Promise.all(
+        ["#threads", "footer", "nav"].map((part) => page.locator(part).boundingBox()),
+      );
+      assert.ok(lanes.y + lanes.height <= legend.y + 1 && legend.y + legend.height <= tabs.y + 1, `at ${width}`);
+    }
   });
 });

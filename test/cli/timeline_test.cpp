@@ -220,4 +220,15 @@ TEST_CASE("a timeline says what is wrong with its options") {
   CHECK(files_in(dir).empty());
 }
 
+TEST_CASE("the worst delay beside a lane is the one that latency gives under the same filters") {
+  const Thread raised{101, "A", 101, 49};
+  Schedule s(2);
+  s.at(0, 0).switch_to(cast::b).wake(cast::a).at(9_ms).switch_to(cast::a).at(10_ms).sleep();
+  s.at(11_ms, 1).wake(raised).at(13_ms).switch_to(raised).at(14_ms).sleep();
+  const MadeRecording made(s);
+  const Arguments filter = GENERATE(Arguments{"-C", "1"}, Arguments{"--prio", "0-99"});
+  CHECK(made.csv(Arguments{"latency"} + filter).at(0).at("max_ns") == "2000000");
+  CHECK_THAT(lane_named(timeline_lines(made, filter), "A[101]"), has("2.00 ms"));
+}
+
 }  // namespace timehist::test

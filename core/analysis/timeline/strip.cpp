@@ -23,10 +23,12 @@ Strip::Strip(const StripPlan& plan) : grid_(plan.window, plan.columns) {
     cpu_lanes_[cpu] = &cpus_.emplace_back(CpuLane{cpu, std::vector<CpuCell>(grid_.size())});
   }
   threads_.reserve(plan.threads.size());
-  for (const TaskRef& task : plan.threads) {
+  for (std::size_t i = 0; i < plan.threads.size(); ++i) {
+    const TaskRef& task = plan.threads[i];
     if (!task.exists() || lane_of(task)) continue;
     may_have_lane_.set(index_of(task.id) % may_have_lane_.size());
     thread_lanes_[task.id] = &threads_.emplace_back(ThreadLane{task, std::vector<ThreadCell>(grid_.size())});
+    if (i < plan.listed_delays.size()) threads_.back().listed_delay = plan.listed_delays[i];
   }
   open_columns_.resize(cpus_.size());
   unfinished_lanes_ = cpus_.size() + threads_.size();

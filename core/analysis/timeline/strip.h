@@ -17,6 +17,7 @@ struct StripPlan {
   std::size_t columns = 0;
   std::vector<CpuId> cpus;
   std::vector<TaskRef> threads;
+  std::vector<Nanos> listed_delays;  // If the threads have any.
 };
 
 // What `busy` and `idle` leave of a column is not known.
@@ -54,6 +55,7 @@ struct CpuLane {
 struct ThreadLane {
   TaskRef task;
   std::vector<ThreadCell> cells;
+  Nanos listed_delay = unknown;  // The worst that the filters take. The lane draws the others too.
   Nanos worst_delay = unknown;
   Interval seen{end_of_time, 0};  // From its first record to its last. Time in here that no state covers is a gap.
 

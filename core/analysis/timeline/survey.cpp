@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace timehist {
 
@@ -22,10 +23,12 @@ void Survey::on(const Slice& slice) {
 
 void Survey::on(const Wait& wait) {
   if (!known(wait.ready) && !known(wait.left)) return;
-  if (selects_ && filter_.shows(wait)) threads_.ensure(index_of(wait.task.id)).selected = true;
-  if (!known(wait.ready)) return;
   SurveyedThread& thread = threads_.ensure(index_of(wait.task.id));
-  if (wait.delay() <= thread.worst_delay) return;
+  // Where the filters take some of a thread's waits, its worst delay is among those, as in `latency`.
+  const bool shown = selects_ && filter_.shows(wait);
+  if (shown && !std::exchange(thread.has_shown_wait, true)) thread.worst_delay = unknown;
+  thread.selected |= shown;
+  if (wait.delay() <= thread.worst_delay || shown != thread.has_shown_wait) return;
   if (!filter_.has_delay(wait) || !filter_.in_place(wait)) return;
   thread.worst_delay = wait.delay();
   thread.worst_delay_end = wait.end;

@@ -14,6 +14,7 @@ struct SurveyedThread {
   Nanos worst_delay = unknown;  // Of those that the filter shows, or would if it chose no tasks.
   Nanos worst_delay_end = unknown;
   bool selected = false;
+  bool has_shown_wait = false;
 };
 
 class Survey : public Sink {

@@ -196,7 +196,7 @@ class StripDrawing {
     for (const char c : symbols) on_threads_[c] = true;
     std::string rest = painted(symbols);
     if (look_.worst_delays) {
-      rest += pad_left(known(lane.worst_delay) ? duration_text(lane.worst_delay) : "-", worst_delay_title.size());
+      rest += pad_left(known(lane.listed_delay) ? duration_text(lane.listed_delay) : "-", worst_delay_title.size());
     }
     add_line(lane_label(lane.task, names_), rest);
   }

@@ -217,7 +217,8 @@ class Picture {
     }
     add_bars(height);
     add_text(side_margin, y_ + 13, "ink", lane_label(lane.task, names_));
-    add_text(width_ - side_margin, y_ + 13, "ink end", known(lane.worst_delay) ? duration_text(lane.worst_delay) : "-");
+    add_text(width_ - side_margin, y_ + 13, "ink end",
+             known(lane.listed_delay) ? duration_text(lane.listed_delay) : "-");
     y_ += height + 3;
   }
 

@@ -51,7 +51,7 @@ function makeStory(state, story, index) {
       ),
     );
     more.append(
-      make("p", "faint", `${story.repeats}. The figures above are of the worst.`),
+      make("p", "faint", `The figures above are of the worst. It happened ${story.repeats}.`),
       make("div", "times", ...times),
     );
   }

@@ -70,7 +70,7 @@ function describeSlice(trace, i) {
       title: "No data",
       pairs: [
         ["from", place],
-        ["why", "events were lost or not recorded, so who ran is unknown"],
+        ["why", "the switch that began this is missing: it was lost or not recorded, or a thread called exec"],
       ],
     };
   }
@@ -89,7 +89,7 @@ function describeSlice(trace, i) {
       "then",
       cut ? "the trace ends" : type === Kind.OnlyWait ? "it ran for an unknown time" : stateText(slices.state[i]),
     ]);
-    if (labels.prio[label[i]] > -128) pairs.push(["priority", `${labels.prio[label[i]]}`]);
+    if (labels.prio[label[i]] > -128) pairs.push(["kernel priority", `${labels.prio[label[i]]}`]);
     const { pid } = threads[thread[i]];
     if (pid !== 0) pairs.push(["process", `${pid}`]);
   }
@@ -156,6 +156,9 @@ function tooltipContent(pane, x, y) {
     const sleep = leftIn[slice] === blockedState ? "blocked" : "asleep";
     const waits = !pane.ofCpus && time < begin[slice] && left[slice] < ready[slice];
     if (waits && time < ready[slice]) pairs.unshift([`${sleep} for`, durationText(ready[slice] - left[slice])]);
+    if (!pane.ofCpus && ready[slice] >= 0 && ready[slice] <= time && time < begin[slice]) {
+      pairs.unshift(["waiting since", timeText(trace.report.origin, ready[slice])]);
+    }
     content.push(make("b", "", title), makeList(pairs));
   }
   const marks = pane.marksOf(lane);
