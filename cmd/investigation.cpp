@@ -32,7 +32,8 @@ void Investigation::drop_short_incidents() {
   // or answered over loopback. And one that slept through the last half of the trace may be stuck.
   const Nanos span = session_.result().outcome.span.length();
   const auto is_idle_wait = [span](const Incident& it) {
-    return it.accounted == 0 && !it.wait.waker.may_be_task() && !(it.never_ended() && it.duration() >= span / 2);
+    return it.accounted == 0 && it.whole.kind != PartKind::AsleepOnTask && !it.may_be_answered &&
+           !(it.never_ended() && it.duration() >= span / 2);
   };
   if (question_.delays) std::erase_if(incidents_, is_idle_wait);
   const auto is_short = [](const Incident& it) { return it.duration() <= notable_incident; };

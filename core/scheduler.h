@@ -100,6 +100,7 @@ class Scheduler {
   void doubt_stranger(Wait& wait) const;
   void on_gap_begin(Cpu& cpu);
   void on_lost(Cpu& cpu, const Event& event);
+  bool has_idled_since(CpuId id, Nanos time) const;
   Wait open_wait(const Task& task, Nanos end) const;
 
   // scheduler_identity.cpp: which thread is which.

@@ -3,11 +3,17 @@
 
 namespace timehist {
 
+bool Scheduler::has_idled_since(CpuId id, Nanos time) const {
+  if (id >= cpus_.size()) return false;
+  const Cpu& cpu = cpus_[id];
+  return cpu.idled_at > time || (cpu.running && cpu.running->ref.is_idle());
+}
+
 Wait Scheduler::open_wait(const Task& task, Nanos end) const {
   Wait wait{.cpu = task.cpu, .prio = task.prio, .open = true};
   describe_wait(task, end, wait);
   const bool asleep = task.phase == Phase::Asleep;
-  if (asleep) {  // Only a switch-in would have shown that an early wake-up took effect.
+  if (asleep && has_idled_since(task.cpu, task.left)) {  // So an early wake-up, if it had one, came to nothing.
     wait.ready = unknown;
     wait.waker = {};
   }

@@ -22,9 +22,10 @@ the interrupt landed on. Either way the parts add up to the whole.
 Delays rank by their length, and sleeps by the time that other tasks or I/O
 account for, so that an idle wait for a timer or the next job does not bury a
 stall. A wait for a lock whose holder slept looks like such a wait, and ranks
-with them after the delays; *--sleep* puts it first. So does a wait for an answer
-over loopback, which comes in a softirq: the task that it ran on is named, but not
-blamed. Last comes a join: a sleep up to the exit of another selected thread.
+with them after the delays; *--sleep* puts it first. So does what looks like a
+request and its answer over loopback. Those come in softirqs, so the other task is
+named, but not blamed. Last comes a join: a sleep up to the exit of another
+selected thread.
 
 In text, incidents of one thread with the same cause form one story, told by its
 worst. The _culprit_ is the task whose running accounts for half the time or more,

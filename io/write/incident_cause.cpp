@@ -37,10 +37,12 @@ std::string IncidentText::contention_cause(const Incident& incident, const IdleC
   std::string advice = idle_cpus && idle_cpus->empty() ? " It needs more CPUs, fewer rivals or a higher priority."
                                                        : idle_hint(idle_cpus);
   if (own != no_prio && own < first_normal_prio && by_inferiors >= whole - by_inferiors) {
-    advice =
-        " It should have preempted a lower priority at once. Look for kernel code that cannot be preempted, for the "
-        "time that is reserved for ordinary tasks (sched_rt_runtime_us, or the fair server), and in a virtual machine "
-        "for a host that runs something else.";
+    advice = own < 0 ? " A deadline task that has used up its runtime waits like this for its next period."
+                     : " It should have preempted a lower priority at once. Look for kernel code that cannot be "
+                       "preempted, for the "
+                       "time that is reserved for ordinary tasks (sched_rt_runtime_us, or the fair server), and in a "
+                       "virtual machine "
+                       "for a host that runs something else.";
   }
   const bool is_one = rivals == 1 || key.time >= whole - key.time;
   return fmt::format(
@@ -81,8 +83,8 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
   for (std::size_t i = 0; i + 1 < path.size(); ++i) {
     if (path[i].kind == PartKind::AsleepOnTask) links.push_back(label(path[i].task));
   }
-  const std::string chain = links.size() > 4 ? fmt::format("it waited for {}, and through {} more for {}",
-                                                           links.front(), links.size() - 2, links.back())
+  const std::string chain = links.size() > 4 ? fmt::format("it waited on a chain of {} wakers, from {} back to {}",
+                                                           links.size(), links.front(), links.back())
                                              : fmt::format("it waited for {}", fmt::join(links, ", which waited for "));
   const Nanos queued = path.size() > 1 ? path[path.size() - 2].time : 0;  // If the key part is a share of that.
   switch (incident.likely) {
@@ -106,11 +108,11 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
              ", which usually means disk or network I/O, or a lock in the kernel.";
     case Verdict::SlowWaker: {
       if (key.kind == PartKind::Running) {
-        const bool is_most = key.time >= incident.duration() - key.time;
-        return fmt::format(
-            "{}, which ran for {} first{}. Profile {} to see what it did.", chain, key_time,
-            is_most ? "" : ", though that is only " + share_text(key.time, incident.duration()) + " of the sleep",
-            links.back());
+        if (key.time >= incident.duration() - key.time)
+          return fmt::format("{}, which ran for {} first. Profile {} to see what it did.", chain, key_time,
+                             links.back());
+        return fmt::format("{}, which ran for {} first. That is only {} of the sleep, so weigh the other parts too.",
+                           chain, key_time, share_text(key.time, incident.duration()));
       }
       if (key.kind == PartKind::Queued) return fmt::format("{}, which waited {} for a CPU.", chain, key_time);
       const std::string rival =
@@ -120,10 +122,12 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
       return fmt::format("{}, which waited {} for a CPU{}.", chain, duration_text(queued), rival);
     }
     case Verdict::Unknown:
-      return fmt::format("{}{}{}, where the chain grew too long or too thin to follow. Go on with -t {} and --at.",
-                         chain, links.empty() ? "" : ", which waited for ", label(key.task), key.task.tid);
+      if (key.time <= incident.duration() / thinnest_branch)
+        return chain + ", which waited for many tasks, each too briefly to follow.";
+      return fmt::format("{}, and the chain is too long to follow further. Go on with -t {} and --at.", chain,
+                         key.task.tid);
     default:
-      if (key.task.exists()) {
+      if (key.task.exists() && (key.irq == NameId::None || names_[key.irq] == "NET_RX")) {
         return fmt::format(
             "{} until a softirq that ran on {}. If that task sent the data, as over loopback, the wait was for it: see "
             "what it did meanwhile. Otherwise it was for a timer or a device.",

@@ -93,6 +93,13 @@ TEST_CASE("a thread that was woken while it ran, then slept and never came back,
   CHECK(made.csv({"states", "-t", "101"}).at(0).at("sleeping_ns") == "198500000");
 }
 
+TEST_CASE("a thread that was woken just before it left, and then starved, is still waiting") {
+  Schedule s(2);
+  s.at(0, 0).switch_to(cast::a).at(0, 1).switch_to(cast::b).at(998_us).wake(cast::a);
+  s.at(1_ms, 0).switch_to(cast::c).at(200_ms, 1).sleep();
+  CHECK(MadeRecording(s).csv({"latency", "-t", "101"}).at(0).at("still_waiting_ns") == "199000000");
+}
+
 TEST_CASE("latency sorts, cuts and draws") {
   const Arguments sample{"latency", "-i", sample_recording()};
   CHECK(column_of(timehist_csv(sample + Arguments{"--sort", "count", "--top", "2"}), "comm") ==

@@ -124,6 +124,13 @@ TEST_CASE("in perf script's text, a span has the name that its thread had at tha
   s.start(1_ms, 1).done(4_ms, 1).sleep();
   const std::string path = write_as(dir / "text", s.trace(), "text-script");
   CHECK(column_of(timehist_csv(by_tag + Arguments{"-i", path, "--by", "common_comm"}), "value") == Lines{"later"});
+
+  Requests worker;
+  worker.at(100_us, 0).switch_to(Thread{104, "kworker/u8:0"}).rename("kworker/u8:0-ex");
+  worker.start(1_ms, 1).done(4_ms, 1).sleep();
+  write_as(dir / "text", worker.trace(), "text-script");
+  CHECK(column_of(timehist_csv(by_tag + Arguments{"-i", path, "--by", "common_comm"}), "value") ==
+        Lines{"kworker/u8:0"});
 }
 
 TEST_CASE("an unknown event or field of a span gets the known ones") {

@@ -399,13 +399,16 @@ TEST_CASE("why finds a short stall among hundreds of longer waits for a job") {
   CHECK(worst_of_a(s) == "slow-waker C 18 running:103=18000");
 }
 
-TEST_CASE("why shows a wait that ended in a softirq, and names its task without blaming it") {
-  Schedule s;
-  s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(61_ms).wake(cast::a, RaisedIn::SoftIrq);
-  s.at(61'100_us).switch_to(cast::a).at(62_ms).sleep();
-  CHECK(worst_of_a(s) == "interrupt - 60 asleep:101=60000");
-  CHECK_THAT(MadeRecording(s).csv({"why", "-t", "101"}).at(0).at("cause"),
+TEST_CASE("why shows a wait for an answer over loopback without blame, and leaves out a timer's softirq") {
+  const auto exchange = [](RaisedIn request) {
+    Schedule s;
+    s.at(0).switch_to(cast::b).switch_to(cast::a).at(1_ms).wake(cast::b, request).switch_to(cast::b);
+    return s.at(61_ms).wake(cast::a, RaisedIn::SoftIrq).at(61'100_us).switch_to(cast::a).at(62_ms).sleep();
+  };
+  CHECK(worst_of_a(exchange(RaisedIn::SoftIrq)) == "interrupt - 60 asleep:101=60000");
+  CHECK_THAT(MadeRecording(exchange(RaisedIn::SoftIrq)).csv({"why", "-t", "101"}).at(0).at("cause"),
              has("ran on B[102]") && has("loopback") && !has("No task"));
+  CHECK(worst_of_a(exchange(RaisedIn::HardIrq)) == "contention B 0 held:102=100");
 }
 
 TEST_CASE("why judges a delay by the priority that the thread had before it inherited one") {

@@ -23,6 +23,9 @@ enum class PartKind {
   Unknown,
 };
 
+// A branch is followed while it holds more than one part in this many of the incident.
+inline constexpr Nanos thinnest_branch = 50;
+
 // A share of an incident. The parts of a part, if it has any, add up to it exactly.
 struct Part {
   PartKind kind = PartKind::Unknown;
@@ -66,6 +69,8 @@ struct Incident {
   Wait wait;                     // Of which it is a piece.
   std::vector<QueueStay> route;  // Of a delay.
   bool touches_gap = false;
+  // A softirq on this thread woke a task, and one on that task woke this: so go a request and its answer over loopback.
+  bool may_be_answered = false;
   bool is_join = false;  // A sleep through most of the life of another selected thread, up to its exit.
   Part whole;            // Queued for a delay, and a kind of sleep for a sleep.
 

@@ -55,7 +55,7 @@ Inquiry::Inquiry(std::vector<Incident>& incidents) : incidents_(incidents) {
     }
     whole.time = incident.duration();
     ask(whole, incident.kind == Incident::Kind::Delay ? incident.route : std::vector<QueueStay>{{incident.interval}},
-        whole.time / 50);
+        whole.time / thinnest_branch);
     last_time_asked_ = std::max(last_time_asked_, incident.interval.end);
   }
   start_pass();

@@ -51,6 +51,7 @@ void Ranking::on(const Slice& slice) {
   thread.asleep = !is_runnable(slice.state);
   thread.blocked = slice.state == TaskState::Blocked;
   thread.stall = 0;
+  thread.may_be_answered = false;
 }
 
 void Ranking::on(const Wakeup& wakeup) {
@@ -60,8 +61,10 @@ void Ranking::on(const Wakeup& wakeup) {
   const Nanos waker_busy_since = std::max(waker.busy_since, filter_.trace_start());
   Thread& thread = threads_.ensure(index_of(wakeup.task.id));
   if (!known(thread.left)) thread.busy_since = waker_busy_since;
+  thread.possible_sender = wakeup.waker.cause == WakeCause::SoftIrq ? wakeup.waker.task.id : TaskId::None;
   if (!thread.asleep) return;
   thread.asleep = false;
+  thread.may_be_answered = threads_.ensure(index_of(thread.possible_sender)).possible_sender == wakeup.task.id;
   const Interval busy{std::clamp(waker_busy_since, thread.left, wakeup.time), wakeup.time};
   thread.stall = thread.blocked ? wakeup.time - thread.left : busy.length() - busy.clipped_to(waker.nap).length();
   thread.nap = {thread.left, wakeup.time - thread.stall};
@@ -122,13 +125,15 @@ void Ranking::consider_sleep(const Wait& wait, const Thread& thread) {
   if (!question_.sleeps || length <= std::max<Nanos>(question_.over, 0)) return;
   const auto offer = [&](Shortlist& list, Nanos score) {
     if (!list.wants(score, question_.candidates)) return;
-    list.add(incident_of(Incident::Kind::Sleep, {wait.left, wait.woken()}, wait), score, question_.candidates);
+    Incident incident = incident_of(Incident::Kind::Sleep, {wait.left, wait.woken()}, wait);
+    incident.may_be_answered = thread.may_be_answered;
+    list.add(std::move(incident), score, question_.candidates);
   };
   if (const Nanos stall = wait.state == TaskState::Blocked || is_stopped(wait.state) ? length : thread.stall; stall > 0)
     offer(stalls_, stall);
   // A plain sleep until an interrupt holds no surprise, so it must not crowd out one that may.
-  offer(long_sleeps_,
-        wait.waker.may_be_task() || wait.open || !question_.delays || known(question_.over) ? length : length / 1024);
+  const bool is_plain = wait.waker.cause != WakeCause::Task && !thread.may_be_answered && !wait.open;
+  offer(long_sleeps_, is_plain && question_.delays && !known(question_.over) ? length / 1024 : length);
 }
 
 void Ranking::consider_at(const Wait& wait, const Thread& thread) {

@@ -70,9 +70,11 @@ class Ranking : public Sink {
     bool asleep = false;
     bool blocked = false;
     bool counted = false;
-    Nanos busy_since = 0;  // Since when it, or those that it waited for, ran, queued or did I/O.
-    Nanos stall = 0;       // The estimate for its last sleep.
-    Interval nap{0, 0};    // The rest of that sleep.
+    bool may_be_answered = false;
+    TaskId possible_sender = TaskId::None;  // Of its last wake-up, if a softirq raised that.
+    Nanos busy_since = 0;                   // Since when it, or those that it waited for, ran, queued or did I/O.
+    Nanos stall = 0;                        // The estimate for its last sleep.
+    Interval nap{0, 0};                     // The rest of that sleep.
   };
 
   void consider_delay(const Wait& wait);

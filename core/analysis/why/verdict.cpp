@@ -96,6 +96,7 @@ NameId cause_to_group_by(const Incident& incident) {
   const std::vector<Part>& path = incident.key_path;
   // Who happened to run longest among equals is chance, so a slow waker is the cause whoever it queued behind.
   if (incident.verdict == Verdict::Contention || path.empty()) return NameId::None;
+  if (incident.likely == Verdict::Interrupt && !incident.may_be_answered) return NameId::None;
   const bool queued = incident.likely == Verdict::SlowWaker && path.back().kind != PartKind::Running && path.size() > 1;
   return path[path.size() - (queued ? 2 : 1)].task.name;
 }

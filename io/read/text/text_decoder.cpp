@@ -28,6 +28,13 @@ NameId intern_field(std::string_view name, NameTable& names) {
   return names.intern(bytes);
 }
 
+// ftrace prints whichever name it saved last. perf follows changes, but has ":TID" for none, and adds a kworker's
+// queue.
+bool has_present_name(const EventLine& line) {
+  const std::string_view name = line.task_name();
+  return line.style == EventLine::Style::Perf && !name.starts_with(':') && !name.starts_with("kworker/");
+}
+
 }  // namespace
 
 void TextDecoder::preview(std::string_view text, char line_end) {
@@ -76,9 +83,7 @@ bool TextDecoder::decode(const EventLine& line, EventWriter& out) {
     Event& mark = add(EventKind::Mark, line, current, out);
     mark.detail = payload;
     mark.current_name = names_.intern(line.task_name());
-    // perf gives the name of that moment, or ":TID". ftrace gives whichever it saved last.
-    if (line.style == EventLine::Style::Perf && current > idle_tid && !line.task_name().starts_with(':'))
-      mark.name = mark.current_name;
+    if (current > idle_tid && has_present_name(line)) mark.name = mark.current_name;
   }
   if (of_scheduler) {
     add_sched_event(kind.role->kind, line, fields, current, out);
