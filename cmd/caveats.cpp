@@ -26,9 +26,9 @@ std::string why_nothing_matched(const Criteria& criteria, Interval window, const
   for (std::size_t id = 0; id < outcome.health.cpus.size(); ++id) {
     has_cpu |= outcome.health.cpus[id].switches > 0 && criteria.cpus.allows(static_cast<std::int64_t>(id));
   }
-  if (outcome.health.total(&CpuHealth::switches) == 0) {
-    if (!criteria.prios.empty()) return "--prio needs sched_switch events, and the trace has none";
-  } else if (!has_cpu)
+  const bool has_switches = outcome.health.total(&CpuHealth::switches) > 0;
+  if (!has_switches && !criteria.prios.empty()) return "--prio needs sched_switch events, and the trace has none";
+  if (has_switches && !has_cpu)
     return "the trace has switches on CPU " + cpus_with(outcome.health, &CpuHealth::switches);
   const bool narrowed = criteria.by_length() || criteria.time.start || criteria.time.stop || !criteria.cpus.empty();
   if (narrowed) return "each must hold at once, so widen one";
