@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "io/read/text/line_reader.h"
+#include "io/read/text/recorded_cpus.h"
 #include "io/read/text/scanner.h"
 #include "io/read/text/text_decoder.h"
 #include "io/write/units.h"
@@ -83,6 +84,7 @@ class TextSource : public Source {
   EventLine read_preamble();
   void read_header_line(std::string_view line);
   void find_late_starters(Input& input);
+  void find_perf_coverage(Input& input);
   bool read_lines(EventWriter& out);
   void read_event(std::string_view text, const EventLine& line, EventWriter& out);
   void read_other(std::string_view line);
@@ -98,6 +100,7 @@ class TextSource : public Source {
   bool is_html_ = false;
   bool in_markup_ = false;  // Outside systrace's data, where the viewer's code has lines much like events.
   bool maybe_overwritten_ = false;
+  bool perf_overwrote_ = false;
   std::set<std::uint32_t> late_starters_;  // CPUs whose first events were overwritten.
   Nanos last_time_ = 0;
   std::string broken_;  // An event that cannot be read, unless a newline in a name has split it.
@@ -114,6 +117,7 @@ TextSource::TextSource(Trace& trace, const ReadOptions& options, TraceInfo& info
   info.format = is_html_ ? "systrace HTML" : "text of " + tool_;
   decoder_.preview(lines_.preview(), lines_.line_end());
   if (maybe_overwritten_ && trace.input.can_reread()) find_late_starters(trace.input);
+  if (first.style == EventLine::Style::Perf) find_perf_coverage(trace.input);
 }
 
 EventLine TextSource::read_preamble() {
@@ -156,6 +160,8 @@ void TextSource::read_header_line(std::string_view line) {
     info_.kernel = text.rest();
   } else if (text.take("# arch : ")) {
     info_.arch = text.rest();
+  } else if (text.take("# cmdline : ")) {
+    perf_overwrote_ = contains(line.substr(0, line.find(" -- ")), " --overwrite");
   } else if (text.take("# nrcpus online : ")) {
     text.take_number(cpus);
   } else if (text.take("#")) {
@@ -184,6 +190,20 @@ void TextSource::find_late_starters(Input& input) {
       }
     }
   } catch (const Error&) {  // It is reported when its turn comes.
+  }
+}
+
+void TextSource::find_perf_coverage(Input& input) {
+  Coverage& coverage = info_.coverage;
+  if (input.can_reread()) {
+    LineReader lines(input.stream());
+    coverage.cpus = only_recorded_cpus(lines);
+    coverage.some_cpus = !coverage.cpus.empty();
+  }
+  for (std::uint32_t cpu = 0; perf_overwrote_ && cpu < coverage.cpu_count; ++cpu) {
+    if (!coverage.has(static_cast<CpuId>(cpu))) continue;
+    late_starters_.insert(cpu);
+    decoder_.lose(cpu, 0);
   }
 }
 
