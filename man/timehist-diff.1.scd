@@ -40,8 +40,7 @@ of the two sides overlap.
 	Exit with 3, naming the offenders, if any task exceeds a limit. *p99>+20%* and
 	*p99>+1ms* limit the rise, which passes if that figure's ranges overlap, whatever
 	the table's verdict on another figure. *p99>2ms* limits the value afterwards.
-	Where evidence is lacking, as *timehist-latency*(1) lists, the
-	exit status is 1.
+	Where evidence is lacking, as *timehist-latency*(1) lists, the exit status is 1.
 
 *--allow-gaps*
 	Let *--fail-if* judge recordings that are cut short, partial or lost events.

@@ -56,7 +56,8 @@ that it did, and the worst delay beside it is of those that the filters take.
 
 *-e*, *--events* _LIST_
 	Mark these tracepoints in a page, on their CPU's lane and, unless an interrupt
-	raised them, their thread's. The patterns are as in *timehist*(1). A page marks at most 50000 events.
+	raised them, their thread's. The patterns are as in *timehist*(1).
+	A page marks at most 50000 events.
 
 The filters, and *-i*, *--input*, *--formats-from*, *-f*, *--force*, *-j*,
 *--jobs*, *--color*, *--no-pager*, *-v*, *--verbose*, *-h*, *--help* and

@@ -18,6 +18,17 @@ std::string idle_hint(const IdleCpus& idle_cpus) {
                      one ? "was" : "were");
 }
 
+std::string contention_advice(Prio own, bool behind_inferiors, const IdleCpus& idle_cpus) {
+  if (behind_inferiors && own != no_prio && own < first_normal_prio) {
+    if (own < 0) return " A deadline task that has used up its runtime waits like this for its next period.";
+    return " It should have preempted a lower priority at once. Look for kernel code that cannot be preempted, for "
+           "the time that is reserved for ordinary tasks (sched_rt_runtime_us, or the fair server), and in a virtual "
+           "machine for a host that runs something else.";
+  }
+  if (idle_cpus && idle_cpus->empty()) return " It needs more CPUs, fewer rivals or a higher priority.";
+  return idle_hint(idle_cpus);
+}
+
 }  // namespace
 
 std::string IncidentText::contention_cause(const Incident& incident, const IdleCpus& idle_cpus) const {
@@ -34,22 +45,12 @@ std::string IncidentText::contention_cause(const Incident& incident, const IdleC
     by_superiors += is_superior ? part.time : 0;
     by_inferiors += part.prio > own ? part.time : 0;
   }
-  std::string advice = idle_cpus && idle_cpus->empty() ? " It needs more CPUs, fewer rivals or a higher priority."
-                                                       : idle_hint(idle_cpus);
-  if (own != no_prio && own < first_normal_prio && by_inferiors >= whole - by_inferiors) {
-    advice = own < 0 ? " A deadline task that has used up its runtime waits like this for its next period."
-                     : " It should have preempted a lower priority at once. Look for kernel code that cannot be "
-                       "preempted, for the "
-                       "time that is reserved for ordinary tasks (sched_rt_runtime_us, or the fair server), and in a "
-                       "virtual machine "
-                       "for a host that runs something else.";
-  }
   const bool is_one = rivals == 1 || key.time >= whole - key.time;
   return fmt::format(
       "mostly it waited behind {} of no higher priority than its own ({}){}.{}",
       is_one ? label(key.task) + ", a task" : counted(rivals, "task"), priority_text(own),
       by_superiors < whole / 10 ? "" : ", and " + share_text(by_superiors, whole) + " of the time behind higher ones",
-      whole > notable_incident ? advice : "");
+      whole > notable_incident ? contention_advice(own, by_inferiors >= whole - by_inferiors, idle_cpus) : "");
 }
 
 std::string IncidentText::delay_cause(const Incident& incident, const IdleCpus& idle_cpus) const {
@@ -87,11 +88,12 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
                                                            links.size(), links.front(), links.back())
                                              : fmt::format("it waited for {}", fmt::join(links, ", which waited for "));
   const Nanos queued = path.size() > 1 ? path[path.size() - 2].time : 0;  // If the key part is a share of that.
+  const bool is_sole_rival = key.time >= queued - queued / 10;
   switch (incident.likely) {
     case Verdict::PriorityInversion:
       return fmt::format("{} ({}), which {} ({}) kept off the CPU for {}{}. Both rank below its own {}. {}", chain,
                          priority_text(path[path.size() - 2].prio), label(key.task), priority_text(key.prio), key_time,
-                         key.time >= queued - queued / 10 ? "" : " of the " + duration_text(queued) + " that it queued",
+                         is_sole_rival ? "" : " of the " + duration_text(queued) + " that it queued",
                          priority_text(incident.wait.prio),
                          incident.wait.prio < first_normal_prio
                              ? "If it waited on a lock, use one with priority inheritance (PTHREAD_PRIO_INHERIT)."
@@ -116,9 +118,7 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
       }
       if (key.kind == PartKind::Queued) return fmt::format("{}, which waited {} for a CPU.", chain, key_time);
       const std::string rival =
-          key.kind != PartKind::Held
-              ? ""
-              : (key.time >= queued - queued / 10 ? " behind " : ", most of all behind ") + label(key.task);
+          key.kind != PartKind::Held ? "" : (is_sole_rival ? " behind " : ", most of all behind ") + label(key.task);
       return fmt::format("{}, which waited {} for a CPU{}.", chain, duration_text(queued), rival);
     }
     case Verdict::Unknown:

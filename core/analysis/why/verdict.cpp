@@ -61,15 +61,15 @@ Verdict speaks_for_sleep(const Path& path, Prio victim) {
       return victim != no_prio && link > victim && leaf.prio > victim && ranked ? Verdict::PriorityInversion
                                                                                 : Verdict::SlowWaker;
     }
-    case PartKind::AsleepOnInterrupt: return leaf.blocked ? Verdict::Io : Verdict::Interrupt;
+    case PartKind::AsleepOnInterrupt: return Verdict::Interrupt;
     case PartKind::AsleepOnTask:
-    case PartKind::Asleep: return leaf.blocked ? Verdict::Io : Verdict::Unknown;
+    case PartKind::Asleep:
     case PartKind::Unknown: return Verdict::Unknown;
     default: return Verdict::SlowWaker;
   }
 }
 
-// A waker in state D waits for I/O even if a kernel thread, idle until the completion, is what wakes it.
+// A waker in state D waits for I/O, whether an interrupt wakes it or a kernel thread that was idle until one.
 // Returns the path down to the last such waker, or nothing.
 Path to_blocked_waker(Path path) {
   while (path.size() > 1 && !path.back()->blocked) path.pop_back();
