@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cmd/session.h"
+#include "core/analysis/why/inquiry.h"
 #include "core/analysis/why/ranking.h"
 
 namespace timehist {
@@ -14,22 +15,31 @@ class Investigation {
   Investigation(Session& session, const Question& question, bool keep_short = false)
       : session_(session), question_(question), keep_short_(keep_short), ranking_(question, session.filter()) {}
 
-  // Give this to the session's first pass, and then call explain().
+  // Give this to the session's first pass. Then call rank(), and then conclude().
   Sink& first_pass() { return ranking_; }
-  void explain(const ReadOptions& read = {});
+  // Puts the incidents in order, which for sleeps takes a pass for each link of their chains.
+  void rank(const ReadOptions& read = {});
+  // Those that are the worst of one of the first `count` stories, and some that may turn out not to be.
+  std::vector<const Incident*> possible_leaders(std::size_t count) const;
+  // Runs the caller's last pass, if it has sinks. Delays rank by their length, so they can be explained in that pass.
+  std::optional<PassResult> conclude(Pass last = {});
 
   const DelayOverview& overview() const { return ranking_.overview(); }
   const std::vector<Incident>& incidents() const { return incidents_; }  // The worst first.
   const std::vector<Story>& stories() const { return stories_; }         // Likewise.
 
  private:
+  void put_in_order();
   void drop_short_incidents();
+  void tell_stories();
+  bool only_notable() const { return !keep_short_ && !known(question_.over) && !question_.at; }
 
   Session& session_;
   Question question_;
   bool keep_short_;
   Ranking ranking_;
   std::vector<Incident> incidents_;
+  std::optional<Inquiry> last_inquiry_;  // If the incidents are yet to be explained.
   std::vector<Story> stories_;
 };
 

@@ -62,7 +62,8 @@ void make_page(Session& session, const PageOptions& options, OutputFile& file) {
   const PassResult& result = session.run(first);
   check_event_patterns(options.events, "--events", result);
   require_lanes(filter, result.outcome);
-  investigation.explain();
+  investigation.rank();
+  investigation.conclude();
 
   const std::span stories(investigation.stories().data(), std::min(investigation.stories().size(), most_page_stories));
   std::vector<const Incident*> worst;

@@ -48,12 +48,12 @@ class WhyCommand : public Command {
     if (question_.sleeps) chains_.ask_for_stacks(first.read);
     first.opened = [this](const TraceInfo& info) { check_event_patterns(events_, "--events", info); };
     check_event_patterns(events_, "--events", session.run(first));
-    investigation.explain(first.read);
+    investigation.rank(first.read);
 
-    WhyReport report(session, symbols, question_, events_.empty() ? telling_events(*session.result().info) : events_,
-                     top_);
+    WhyReport report(session, investigation, symbols, question_,
+                     events_.empty() ? telling_events(*session.result().info) : events_, top_);
     Output out = common_.output.open();
-    format == Format::Text ? report.tell(investigation, out) : report.list(investigation.incidents(), format, out);
+    format == Format::Text ? report.tell(out) : report.list(format, out);
     session.report(out);
     for (const std::string& line : symbols.advice()) say(line);
     return Success;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::size_t default_stories = 5;
 constexpr std::size_t default_incidents = 100;
-constexpr std::size_t most_looked_around = 100;  // Each costs a little for every record of the last pass.
+constexpr std::size_t most_looked_around = 100;  // Each costs a little for every record that is near it.
 constexpr std::size_t widest_text = 100;
 
 // The lanes that tell an incident: the CPUs that it or its chain queued on, the chain's threads, and its own.
@@ -21,6 +21,7 @@ StripPlan strip_plan(const Incident& incident) {
   StripPlan plan{.window = {std::max<Nanos>(incident.interval.begin - margin, 0), incident.interval.end + margin}};
   for (std::size_t i = 0; i < std::min(incident.route.size(), most_cpus); ++i)
     plan.cpus.push_back(incident.route[i].cpu);
+  if (incident.kind == Incident::Kind::Delay) plan.cpus.push_back(incident.whole.cpu);
   for (const Part& part : incident.key_path) {
     if (part.kind == PartKind::AsleepOnTask) plan.threads.insert(plan.threads.begin(), part.task);
     if (part.kind == PartKind::Queued) plan.cpus.push_back(part.cpu);
@@ -42,13 +43,14 @@ IncidentText::ChainOf WhyReport::chain_of() const {
 
 std::vector<Backdrop> WhyReport::look_around(const std::vector<const Incident*>& incidents, const NameList& events,
                                              std::span<Strip> strips) {
-  if (incidents.empty()) return {};
   Surroundings surroundings(incidents);
-  Pass pass{.sinks = {&surroundings}, .read = {.marks = events}, .until = 0};
+  Pass pass{.read = {.marks = events}, .until = 0};
+  if (!incidents.empty()) pass.sinks.push_back(&surroundings);
   for (const Incident* incident : incidents) pass.until = std::max(*pass.until, strip_plan(*incident).window.end);
   for (Strip& strip : strips) pass.sinks.push_back(&strip);
-  const PassResult result = session_.run_again(pass);
-  MarkDecoder decoder(*result.info, &symbols_);
+  const std::optional<PassResult> result = investigation_.conclude(pass);
+  if (!result) return {};
+  MarkDecoder decoder(*result->info, &symbols_);
   std::vector<Backdrop> backdrops;
   for (std::size_t i = 0; i < incidents.size(); ++i) {
     const Surrounding around = surroundings.of(i);
@@ -60,7 +62,8 @@ std::vector<Backdrop> WhyReport::look_around(const std::vector<const Incident*>&
   return backdrops;
 }
 
-void WhyReport::list(std::span<const Incident> incidents, Format format, Output& out) {
+void WhyReport::list(Format format, Output& out) {
+  std::span<const Incident> incidents = investigation_.incidents();
   incidents = incidents.first(std::min(incidents.size(), top_ > 0 ? top_ : default_incidents));
   std::vector<const Incident*> first;
   for (const Incident& incident : incidents.first(std::min(incidents.size(), most_looked_around)))
@@ -82,30 +85,31 @@ std::string WhyReport::nothing_found(const Outcome& outcome) const {
       question_.sleeps ? "selected task is known to have been off the CPU" : "task was waiting for a CPU");
 }
 
-void WhyReport::tell(const Investigation& investigation, Output& out) {
+void WhyReport::tell(Output& out) {
   const NameTable& names = session_.names();
   const Outcome& outcome = session_.result().outcome;
   const IncidentText words(names, chain_of());
   const std::size_t width = std::clamp<std::size_t>(terminal_width(widest_text), 40, widest_text);
-  const std::size_t told = std::min(investigation.stories().size(), top_ > 0 ? top_ : default_stories);
-  std::vector<const Incident*> drawn;
+  const std::size_t most_told = top_ > 0 ? top_ : default_stories;
+  const std::vector<const Incident*> drawn = investigation_.possible_leaders(std::min(most_told, most_looked_around));
   std::vector<Strip> strips;
-  for (std::size_t i = 0; i < std::min(told, most_looked_around); ++i) {
-    const Incident& incident = *drawn.emplace_back(&investigation.stories()[i].worst());
-    StripPlan plan = strip_plan(incident);
+  for (const Incident* incident : drawn) {
+    StripPlan plan = strip_plan(*incident);
     plan.window = plan.window.clipped_to(outcome.span);
-    plan.columns = width - std::min(width - 20, strip_margins(plan, names, strip_look(incident, out)));
+    plan.columns = width - std::min(width - 20, strip_margins(plan, names, strip_look(*incident, out)));
     strips.emplace_back(plan);
   }
   std::vector<Backdrop> backdrops = look_around(drawn, events_, strips);
-  backdrops.resize(told);
+  backdrops.emplace_back();  // For those that are not drawn.
+  const std::size_t told = std::min(investigation_.stories().size(), most_told);
 
-  out.print("{}\n", words.overview(investigation.overview(), question_, session_.filter().criteria().by_task()));
+  out.print("{}\n", words.overview(investigation_.overview(), question_, session_.filter().criteria().by_task()));
   if (told == 0) out.print("\n{}.\n", nothing_found(outcome));
-  const bool name_each = investigation.overview().threads != 1 || !session_.filter().criteria().by_task();
+  const bool name_each = investigation_.overview().threads != 1 || !session_.filter().criteria().by_task();
   for (std::size_t i = 0; i < told; ++i) {
-    const Story& story = investigation.stories()[i];
+    const Story& story = investigation_.stories()[i];
     const Incident& incident = story.worst();
+    const std::size_t place = std::find(drawn.begin(), drawn.end(), &incident) - drawn.begin();
     const std::string who = name_each ? task_label(incident.task(), names) + " " : "";
     out.print("\n{}\n", out.styled(style::bold, fmt::format("{}  {}{}", time_text(incident.interval.begin), who,
                                                             words.headline(incident))));
@@ -117,16 +121,16 @@ void WhyReport::tell(const Investigation& investigation, Output& out) {
     }
     if (const std::string culprits = words.culprits(story); !culprits.empty()) out.print("  {}.\n", culprits);
     out.write(words.parts(incident));
-    for (const EventLine& event : backdrops[i].events) {
+    for (const EventLine& event : backdrops[place].events) {
       out.print("  {} [{:04}] {}: {}\n", time_text(event.time), event.cpu, terminal_text(event.name),
                 terminal_text(event.text));
     }
-    if (i < strips.size()) out.write(strip_text(strips[i], names, strip_look(incident, out)));
-    out.write(wrapped(
-        fmt::format("Cause ({}): {}", verdict_name(incident.verdict), words.cause(incident, backdrops[i].idle_cpus)), 2,
-        width));
+    if (place < strips.size()) out.write(strip_text(strips[place], names, strip_look(incident, out)));
+    out.write(wrapped(fmt::format("Cause ({}): {}", verdict_name(incident.verdict),
+                                  words.cause(incident, backdrops[place].idle_cpus)),
+                      2, width));
   }
-  if (const std::size_t more = investigation.stories().size() - told; more > 0) {
+  if (const std::size_t more = investigation_.stories().size() - told; more > 0) {
     out.print("\n... and {}; --top shows more.\n", counted(more, "lesser story", "lesser stories"));
   }
   if (told > 0 && !question_.sleeps && !question_.at && drawn.front()->duration() <= notable_incident)

@@ -36,8 +36,11 @@ void add_remainder(Part& part) {
   if (rest > 0) part.parts.push_back({PartKind::Unknown, rest});
 }
 
+bool is_longer(const Part& a, const Part& b) { return a.time > b.time; }
+
+// Those of a queued thread are made in order. The others must stay where they are until the last pass.
 void sort_parts(Part& part) {
-  std::stable_sort(part.parts.begin(), part.parts.end(), [](const Part& a, const Part& b) { return a.time > b.time; });
+  if (part.kind != PartKind::Queued) std::stable_sort(part.parts.begin(), part.parts.end(), is_longer);
   for (Part& child : part.parts) sort_parts(child);
 }
 
@@ -119,7 +122,9 @@ void Inquiry::add_holder(CpuQuestion& question, std::uint32_t holder, NameId nam
 
 void Inquiry::conclude(const CpuQuestion& question) const {
   std::vector<std::pair<std::uint32_t, Share>> shares(question.shares.begin(), question.shares.end());
-  std::sort(shares.begin(), shares.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  std::sort(shares.begin(), shares.end(), [](const auto& a, const auto& b) {
+    return a.second.time != b.second.time ? a.second.time > b.second.time : a.first < b.first;
+  });
   std::vector<Part>& parts = question.part->parts;
   parts.reserve(shares.size() + 1);
   for (const auto& [number, share] : shares) {
@@ -128,6 +133,9 @@ void Inquiry::conclude(const CpuQuestion& question) const {
     parts.back().task.name = share.name;
   }
   add_remainder(*question.part);
+  if (parts.size() > shares.size())
+    std::rotate(std::upper_bound(parts.begin(), parts.end() - 1, parts.back(), is_longer), parts.end() - 1,
+                parts.end());
 }
 
 void Inquiry::on(const Interrupt& interrupt) {

@@ -15,25 +15,41 @@ void collect_wakers(const Part& part, std::vector<TaskId>& wakers) {
   for (const Part& child : part.parts) collect_wakers(child, wakers);
 }
 
+// The time that a batch's records can tell something about.
+struct Extent {
+  Interval times{end_of_time, 0};
+
+  void add(Interval more) { times = {std::min(times.begin, more.begin), std::max(times.end, more.end)}; }
+  void on(const Slice& slice) {
+    if (slice.task.is_idle()) add(slice.interval());
+  }
+  void on(const Mark& mark) { add({mark.time, mark.time + before_sleep}); }
+  void on(const Wakeup& wakeup) { add({wakeup.time, wakeup.time}); }
+};
+
 }  // namespace
 
 Surroundings::Surroundings(const std::vector<const Incident*>& incidents) {
   for (const Incident* incident : incidents) {
     collect_wakers(incident->whole, watches_.emplace_back(Watch{incident}).wakers);
     has_wakers_ |= !watches_.back().wakers.empty();
-    reach_ = {std::min(reach_.begin, incident->interval.begin - before_sleep),
-              std::max(reach_.end, incident->interval.end)};
   }
 }
 
 void Surroundings::consume(const RecordBatch& batch) {
+  Extent extent;
+  batch.visit(extent);
+  near_.clear();
+  for (Watch& watch : watches_) {
+    if (extent.times.overlaps(watch.incident->interval)) near_.emplace_back(watch);
+  }
   payloads_ = &batch.payloads;
-  batch.visit(*this);
+  if (!near_.empty()) batch.visit(*this);
 }
 
 void Surroundings::on(const Slice& slice) {
-  if (!slice.task.is_idle() || slice.start == Start::Unknown || !reach_.overlaps(slice.interval())) return;
-  for (Watch& watch : watches_) {
+  if (!slice.task.is_idle() || slice.start == Start::Unknown) return;
+  for (Watch& watch : near_) {
     const Nanos overlap = slice.interval().clipped_to(watch.incident->interval).length();
     if (overlap == 0) continue;
     if (slice.cpu >= watch.idle.size()) watch.idle.resize(slice.cpu + 1);
@@ -67,8 +83,7 @@ void Surroundings::keep(const Mark& mark, Events& events) const {
 }
 
 void Surroundings::on(const Mark& mark) {
-  if (!reach_.contains(mark.time)) return;
-  for (Watch& watch : watches_) {
+  for (Watch& watch : near_) {
     if (const Role role = role_of(mark, watch); role != RoleCount) keep(mark, watch.latest[role]);
   }
   if (!has_wakers_ || mark.context <= Context::Task) return;
@@ -79,7 +94,7 @@ void Surroundings::on(const Mark& mark) {
 // A disk's completion often wakes a kernel thread, which then wakes the sleeper.
 void Surroundings::on(const Wakeup& wakeup) {
   if (wakeup.context <= Context::Task || wakeup.waker.cpu >= from_interrupts_.size()) return;
-  for (Watch& watch : watches_) {
+  for (Watch& watch : near_) {
     if (!watch.waits_for(wakeup.task.id, wakeup.time)) continue;
     Events led_to_it = from_interrupts_[wakeup.waker.cpu];
     std::erase_if(led_to_it, [&](const RelatedEvent& event) { return event.mark.time < wakeup.time - before_wakeup; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -54,8 +55,8 @@ class Surroundings : public Sink {
 
   std::vector<Watch> watches_;
   bool has_wakers_ = false;
-  std::vector<Events> from_interrupts_;  // By CPU.
-  Interval reach_{end_of_time, 0};
+  std::vector<Events> from_interrupts_;              // By CPU.
+  std::vector<std::reference_wrapper<Watch>> near_;  // Those that the present batch may concern.
   const PayloadStore* payloads_ = nullptr;
 };
 

@@ -1,3 +1,5 @@
+#include <tsl/robin_map.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -24,6 +26,18 @@ struct Evidence {
   void add(const Path& path, Nanos share) {
     time += share;
     if (largest.empty() || weight_of(path) > weight_of(largest)) largest = path;
+  }
+};
+
+// A task's time on a CPU, and its largest piece.
+struct Blame {
+  Nanos time = 0;
+  std::pair<Nanos, Nanos> weight{unknown, unknown};
+  const Part* largest = nullptr;
+
+  void add(const Path& path) {
+    time += path.back()->time;
+    if (weight_of(path) > weight) std::tie(weight, largest) = std::pair(weight_of(path), path.back());
   }
 };
 
@@ -113,7 +127,7 @@ std::string_view verdict_name(Verdict verdict) {
 void judge(Incident& incident) {
   const bool delay = incident.kind == Incident::Kind::Delay;
   Tally tally;
-  std::map<TaskId, Evidence> by_task;
+  tsl::robin_map<TaskId, Blame> by_task(2 * incident.whole.parts.size());
   Path walk;
   for_each_leaf(incident.whole, walk, [&](const Path& path) {
     const Part& leaf = *path.back();
@@ -126,15 +140,17 @@ void judge(Incident& incident) {
       tally[verdict].add(path, leaf.time);
     }
     if ((leaf.kind == PartKind::Held || leaf.kind == PartKind::Running) && leaf.task.exists())
-      by_task[leaf.task.id].add(path, leaf.time);
+      by_task[leaf.task.id].add(path);
   });
   incident.accounted = incident.duration();
   if (incident.kind == Incident::Kind::Unexplained || incident.duration() == 0) return;
   if (incident.was_stopped()) return;  // Its waker only let it go on, and the trace does not tell who stopped it.
   incident.verdict = delay ? tally.greatest() : judge_sleep(incident, tally);
   if (incident.is_join) incident.accounted = 0;  // That thread's own incidents tell what held it up.
-  for (const auto& [id, evidence] : by_task) {
-    if (evidence.time >= incident.duration() - evidence.time) incident.culprit = evidence.largest.back()->task;
+  for (const auto& [id, blame] : by_task) {
+    // Of two with half each, the younger.
+    if (blame.time >= incident.duration() - blame.time && id > incident.culprit.id)
+      incident.culprit = blame.largest->task;
   }
   const Path& key = incident.verdict == Verdict::Io && incident.whole.blocked ? Path{&incident.whole}
                                                                               : tally[incident.verdict].largest;
