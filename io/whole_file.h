@@ -1,4 +1,4 @@
-// Reads files that tell no size, such as those of /proc and /sys, which may also vanish or refuse at any moment.
+// Reads files that may tell no size, such as those of /proc and /sys, which may also vanish or refuse at any moment.
 #pragma once
 
 #include <string>

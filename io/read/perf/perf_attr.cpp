@@ -39,7 +39,6 @@ PerfAttr::PerfAttr(std::string_view bytes, ByteOrder order) {
   next(PERF_SAMPLE_STREAM_ID);
   cpu_at = next(PERF_SAMPLE_CPU);
   next(PERF_SAMPLE_PERIOD);
-  has_counted_parts = has(PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) || !has(PERF_SAMPLE_RAW);
 
   const auto previous = [&](std::uint64_t bit) { return flag(sample_id_all) && has(bit) ? trailer_size += 8 : 0; };
   const std::uint32_t identifier_back = previous(PERF_SAMPLE_IDENTIFIER);

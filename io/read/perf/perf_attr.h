@@ -39,7 +39,6 @@ struct PerfAttr {
   std::uint32_t time_at = 0;
   std::uint32_t cpu_at = 0;
   std::uint32_t fixed_size = 0;
-  bool has_counted_parts = false;
   // Distances from the end of any other kernel record; 0 if absent.
   std::uint32_t id_back = 0;
   std::uint32_t time_back = 0;

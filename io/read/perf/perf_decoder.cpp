@@ -35,6 +35,7 @@ void PerfDecoder::add_channel(const PerfAttr& attr, const ReadOptions& options) 
   });
   Channel& channel = channels_.emplace_back(Channel{attr});
   for (const std::uint64_t id : attr.ids) by_id_[id] = &channel;
+  has_chains_ |= attr.has(PERF_SAMPLE_CALLCHAIN);
   if (repeated) return;  // It gives each sample a second time.
 
   const EventFormat* format = attr.is_tracepoint() ? info_.formats.find(attr.config) : nullptr;
@@ -63,8 +64,9 @@ void PerfDecoder::throw_bad_sample() { throw Error("a sample is too short or bel
   if (tail.raw.size() < TracepointDecoder::common_size) throw_bad_sample();
   // With one event only there is no id, and the header stands in for it.
   const std::uint64_t id = order_.u64(sample.data() + id_at_);
-  if (!attr.has_counted_parts)
-    recent_[id & slot_mask_] = {id, channel, attr.fixed_size + 4 + TracepointDecoder::common_size};
+  const std::size_t lengths = attr.has(PERF_SAMPLE_CALLCHAIN) ? 8 + 4 : 4;  // Of the chain, and of the record.
+  if (!attr.has(PERF_SAMPLE_READ))
+    recent_[id & slot_mask_] = {id, channel, attr.fixed_size + lengths + TracepointDecoder::common_size};
   decode_tracepoint(*channel, sample, tail, order_, out);
 }
 

@@ -22,20 +22,32 @@ class PerfDecoder {
   }
 
   // The quick way for a sample like one before it, of which `least_peek` bytes can be read whatever its size.
-  // Returns false, having done nothing, if it needs decode(). A loop over this is compiled once for each byte order.
-  bool decode_plain(std::string_view sample, ByteOrder order, EventWriter& out) {
+  // Returns false, having done nothing, if it needs decode(). A loop over this is compiled once for each byte order,
+  // with and without chains.
+  bool decode_plain(std::string_view sample, ByteOrder order, bool with_chains, EventWriter& out) {
     const std::uint64_t id = order.u64(sample.data() + id_at_);
     const ChannelSlot& slot = recent_[id & slot_mask_];
     if (slot.id != id || sample.size() < slot.least_size) [[unlikely]]
       return false;
-    const char* const raw = sample.data() + slot.least_size - TracepointDecoder::common_size;
+    const char* raw = sample.data() + slot.least_size - TracepointDecoder::common_size;
+    std::size_t room = sample.size() - slot.least_size;
+    std::string_view chain;
+    if (with_chains && slot.channel->attr.has(PERF_SAMPLE_CALLCHAIN)) {
+      const std::uint64_t depth = order.u64(raw - 12);
+      if (depth > room / 8) [[unlikely]]
+        return false;
+      chain = {raw - 4, 8 * depth};
+      raw += chain.size();
+      room -= chain.size();
+    }
     const std::size_t raw_size = order.u32(raw - 4);
-    if (raw_size - TracepointDecoder::common_size > sample.size() - slot.least_size) [[unlikely]]
+    if (raw_size - TracepointDecoder::common_size > room) [[unlikely]]
       return false;
-    decode_tracepoint(*slot.channel, sample, {{}, {raw, raw_size}}, order, out);
+    decode_tracepoint(*slot.channel, sample, {chain, {raw, raw_size}}, order, out);
     return true;
   }
-  static constexpr std::size_t least_peek = 64;  // A sample's id lies within that.
+  bool has_chains() const { return has_chains_; }  // With any event.
+  static constexpr std::size_t least_peek = 64;    // A sample's id lies within that.
 
   // Whether the sample makes sense under the formats, which came from elsewhere. Sets `is_switch`.
   bool fits(std::string_view sample, bool& is_switch) const;
@@ -60,7 +72,7 @@ class PerfDecoder {
   struct ChannelSlot {
     std::uint64_t id = 0;
     const Channel* channel = nullptr;
-    // Of a sample whose record has the common fields. It is out of reach unless that record has a fixed place.
+    // Of a sample whose record has the common fields. It is out of reach if more than a chain can move that record.
     std::size_t least_size = ~std::size_t{0};
   };
   // Inside a pid namespace, the ids in samples and side records are not those in the tracepoints.
@@ -114,6 +126,7 @@ class PerfDecoder {
   ByteOrder order_;
   Trace& trace_;
   TraceInfo& info_;
+  bool has_chains_ = false;
   bool wants_stacks_ = false;
   std::unique_ptr<PerfChains> chains_;
   std::vector<Channel> channels_;

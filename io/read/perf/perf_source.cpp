@@ -48,6 +48,7 @@ class PerfSource : public Source {
   bool read_main(EventWriter& out);
   bool read_parts(EventWriter& out);
   Status decode_some(PerfRecords& records, std::size_t reach, EventWriter& out);
+  template <bool with_chains>
   void decode_at_hand(PerfRecords& records, std::size_t reach, EventWriter& out);
   void end_round(EventWriter& out);
   void mark_unfinished_round(EventWriter& out) const;
@@ -172,11 +173,12 @@ bool PerfSource::read(EventWriter& out) {
   return read_parts(out);
 }
 
+template <bool with_chains>
 [[gnu::flatten, gnu::noinline]] void PerfSource::decode_at_hand(PerfRecords& records, std::size_t reach,
                                                                 EventWriter& out) {
   PerfDecoder& decoder = *decoder_;
   records.take_samples(reach, PerfDecoder::least_peek, [&](std::string_view sample, ByteOrder order) {
-    if (decoder.decode_plain(sample, order, out)) return true;
+    if (decoder.decode_plain(sample, order, with_chains, out)) return true;
     if (sample.size() < perf::record_header_size) return false;
     decoder.decode({PERF_RECORD_SAMPLE, sample}, out);
     return true;
@@ -193,7 +195,7 @@ Status PerfSource::decode_some(PerfRecords& records, std::size_t reach, EventWri
     backward_->add(record, out);
   } else {
     decoder_->decode(record, out);
-    decode_at_hand(records, reach, out);
+    decoder_->has_chains() ? decode_at_hand<true>(records, reach, out) : decode_at_hand<false>(records, reach, out);
   }
   return Status::Taken;
 }
