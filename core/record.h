@@ -148,6 +148,7 @@ struct QueueChange {
   CpuId from = no_cpu;
   CpuId to = no_cpu;
   Sight sight = Sight::Kept;
+  std::uint32_t records_before = 0;  // In its batch.
 };
 
 // A tracepoint that the user asked for.
@@ -161,12 +162,18 @@ struct Mark {
   bool in_gap = false;  // Some CPU is losing events now.
 };
 
-using Record = std::variant<Slice, Wait, Wakeup, Migration, Gap, Interrupt, QueueChange, Mark>;
+using Record = std::variant<Slice, Wait, Wakeup, Migration, Gap, Interrupt, Mark>;
 
 // Records in the order of their ends.
 struct RecordBatch {
   std::vector<Record> records;
+  std::vector<QueueChange> queue_changes;  // Apart, being as many as all the records and a fifth of their size.
   PayloadStore payloads;
+
+  void clear() {
+    records.clear();
+    queue_changes.clear();
+  }
 
   // Calls visitor.on(record) for each record of a type for which it has such a function.
   template <typename Visitor>

@@ -27,7 +27,7 @@ void Scheduler::add_cpus(std::size_t count) {
 
 void Scheduler::follow(EventBatch& ordered, RecordBatch& out) {
   out_ = &out;
-  out.records.clear();
+  out.clear();
   std::swap(out.payloads, ordered.payloads);
   has_waking_ = ordered.has_waking;
   std::span<const Event> events = ordered.events;
@@ -342,7 +342,7 @@ void Scheduler::requeue(const Task& task, CpuId to) {
   if (!wanted_.queues || open_gaps_ > 0) return;
   const bool counted = task.phase == Phase::Queued && task.ready >= last_gap_end_;
   const CpuId from = counted ? task.cpu : no_cpu;
-  if (from != to) emit(QueueChange{now_, from, to});
+  if (from != to) report_queues(from, to, Sight::Kept);
 }
 
 [[gnu::noinline]] void Scheduler::lose_track(Task& task) {

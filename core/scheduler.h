@@ -117,6 +117,10 @@ class Scheduler {
     return *std::get_if<T>(&out_->records.emplace_back(record));
   }
 
+  void report_queues(CpuId from, CpuId to, Sight sight) {
+    out_->queue_changes.emplace_back() = {now_, from, to, sight, static_cast<std::uint32_t>(out_->records.size())};
+  }
+
   Coverage coverage_;
   Wanted wanted_;
   TaskTable tasks_;

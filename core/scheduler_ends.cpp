@@ -31,8 +31,7 @@ void Scheduler::doubt_stranger(Wait& wait) const {
 }
 
 void Scheduler::on_gap_begin(Cpu& cpu) {
-  if (!known(cpu.gap_begin) && open_gaps_++ == 0 && wanted_.queues)
-    emit(QueueChange{.time = now_, .sight = Sight::Lost});
+  if (!known(cpu.gap_begin) && open_gaps_++ == 0 && wanted_.queues) report_queues(no_cpu, no_cpu, Sight::Lost);
   cpu.gap_begin = now_;
   trusted_from_ = end_of_time;
 }
@@ -40,9 +39,8 @@ void Scheduler::on_gap_begin(Cpu& cpu) {
 void Scheduler::on_lost(Cpu& cpu, const Event& event) {
   const Nanos begin = std::max({cpu.gap_begin, cpu.since, start_});
   if (!known(cpu.gap_begin) && !known(cpu.since) && !cpu.excused && wanted_.queues)
-    emit(QueueChange{.time = now_, .sight = Sight::NeverHad});
-  if (known(cpu.gap_begin) && --open_gaps_ == 0 && wanted_.queues)
-    emit(QueueChange{.time = now_, .sight = Sight::Regained});
+    report_queues(no_cpu, no_cpu, Sight::NeverHad);
+  if (known(cpu.gap_begin) && --open_gaps_ == 0 && wanted_.queues) report_queues(no_cpu, no_cpu, Sight::Regained);
   cpu.gap_begin = unknown;
   last_gap_end_ = now_;
   trusted_from_ = open_gaps_ > 0 ? end_of_time : now_;
@@ -78,7 +76,7 @@ bool Scheduler::settled(Nanos time) {
 
 bool Scheduler::close(Nanos end, std::size_t quota, RecordBatch& out) {
   out_ = &out;
-  out.records.clear();
+  out.clear();
   if (!known(start_)) return false;
   for (std::size_t id = 0; closed_tasks_ == 0 && id < cpus_.size(); ++id) {
     Cpu& cpu = cpus_[id];

@@ -2,7 +2,26 @@
 
 namespace timehist {
 
-[[gnu::flatten]] void CpuLoad::consume(const RecordBatch& batch) { batch.visit(*this); }
+[[gnu::flatten]] void CpuLoad::consume(const RecordBatch& batch) {
+  auto change = batch.queue_changes.begin();
+  const auto follow_queues_up_to = [&](std::size_t record) {
+    for (; change != batch.queue_changes.end() && change->records_before <= record; ++change) on(*change);
+  };
+  for (std::size_t i = 0; const Record& record : batch.records) {
+    if (const auto* slice = std::get_if<Slice>(&record)) {
+      cpu(slice->cpu).time.add(*slice, filter_.window());
+      if (slice->task.is_idle() || slice->next.is_idle()) {
+        follow_queues_up_to(i);
+        on_idle_switch(*slice);
+      }
+    } else if (const auto* gap = std::get_if<Gap>(&record)) {
+      follow_queues_up_to(i);
+      on(*gap);
+    }
+    ++i;
+  }
+  follow_queues_up_to(batch.records.size());
+}
 
 CpuLoad::Cpu& CpuLoad::cpu(CpuId id) {
   if (id >= cpus_.size()) [[unlikely]]
@@ -21,13 +40,11 @@ void CpuLoad::advance(Nanos time) {
 void CpuLoad::set_queue(CpuId id, std::int64_t length) {
   Cpu& at = cpu(id);
   // Only a length that lasts counts: at a preemption one thread joins the queue as another leaves it.
-  if (now_ > at.queue_since && at.queue > 0) {
-    at.queued_time += static_cast<double>(at.queue) * static_cast<double>(now_ - at.queue_since);
-    if (at.queue > at.longest_queue) {
-      at.longest_queue = at.queue;
-      at.longest_queue_at = now_;
-    }
+  if (at.queue > at.longest_queue && now_ > at.queue_since) [[unlikely]] {
+    at.longest_queue = at.queue;
+    at.longest_queue_at = now_;
   }
+  at.queued_time += static_cast<double>(at.queue) * static_cast<double>(now_ - at.queue_since);
   if ((at.queue > 0) != (length > 0)) {
     queues_ += length > 0 ? 1 : -1;
     queue_ids_ ^= id;
@@ -61,10 +78,9 @@ void CpuLoad::on(const Gap& gap) {
   for (std::size_t id = 0; id < cpus_.size(); ++id) set_queue(static_cast<CpuId>(id), 0);
 }
 
-void CpuLoad::on(const Slice& slice) {
+void CpuLoad::on_idle_switch(const Slice& slice) {
   advance(slice.end);
   Cpu& at = cpu(slice.cpu);
-  at.time.add(slice, filter_.window());
   const Nanos others_queued = any_queue_time_ - at.only_queue_time;
   if (slice.task.is_idle() && slice.start != Start::Unknown)
     at.idle_while_queued += others_queued - at.others_queued_at_switch;

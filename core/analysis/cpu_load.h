@@ -29,9 +29,6 @@ class CpuLoad : public Sink {
   Wanted wanted() const override { return {.slices = true, .queues = true}; }
   void consume(const RecordBatch& batch) override;
   void finish(const Outcome& outcome) override;
-  void on(const Slice& slice);
-  void on(const QueueChange& change);
-  void on(const Gap& gap);
 
   const std::vector<Cpu>& cpus() const { return cpus_; }
   Nanos span() const { return span_; }
@@ -39,6 +36,9 @@ class CpuLoad : public Sink {
   bool knows_queues() const { return knows_queues_; }        // Not without wake-ups from the whole system.
 
  private:
+  void on_idle_switch(const Slice& slice);
+  void on(const QueueChange& change);
+  void on(const Gap& gap);
   Cpu& cpu(CpuId id);
   void advance(Nanos time);
   void change_sight(const QueueChange& change);
