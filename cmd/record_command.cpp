@@ -24,7 +24,8 @@ std::size_t parse_size(const std::string& text, unsigned most_gibibytes) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   const std::string_view unit(end);
   const std::size_t rank = unit.empty() ? std::string_view::npos : std::string_view("KkMmGg").find(unit[0]);
-  if (error == std::errc{} && rank != std::string_view::npos && (unit.size() == 1 || unit.substr(1) == "iB")) {
+  if (error == std::errc{} && rank != std::string_view::npos &&
+      (unit.size() == 1 || unit.substr(1) == "B" || unit.substr(1) == "iB")) {
     const std::size_t shift = 10 * (rank / 2 + 1);
     const auto most = std::min<std::uint64_t>(std::uint64_t{most_gibibytes} << 30, SIZE_MAX);
     if (number > 0 && number <= most >> shift) return number << shift;
@@ -40,6 +41,7 @@ class RecordCommand : public Command {
     options.command(command_);
     options.text("output,o", "FILE", "where to write; an existing file becomes FILE.old (default: perf.data)", path_);
     options.duration("duration,d", "stop after this long, as in 10s", duration_);
+    options.flag("all-cpus,a", "as in perf; the whole system is always recorded", all_cpus_);
     options.flag("irq", "record interrupts too", choice_.interrupts);
     options.flag("call-graph,g", "record the call chain of each switch", choice_.call_chains);
     options.list("events,e", "PATTERN", "record these tracepoints too, as in 'block:block_rq_*'",
@@ -86,6 +88,11 @@ class RecordCommand : public Command {
     if (path_ == "-") throw UsageError("a recording cannot go to standard output; name a file with -o");
     if (duration_ == 0 || criteria_.min_delay == 0)
       throw UsageError("-d and --until-delay need more than 0, as in 10ms");
+    if (!all_cpus_) throw UsageError("the whole system is recorded, because any task can cause a delay");
+    if (const std::string mode = command_.empty() ? "" : command_.front();
+        choice_.call_chains && (mode == "fp" || mode == "lbr" || mode == "dwarf" || mode.starts_with("dwarf,"))) {
+      throw UsageError(fmt::format("-g takes no mode, and follows frame pointers; leave out '{}'", mode));
+    }
     checked(criteria_);
     if (watches()) return;
     if (criteria_.any()) {
@@ -101,6 +108,9 @@ class RecordCommand : public Command {
     const std::optional<CallingUser> user = CallingUser::find();
     PerfEvents& events = events_.emplace(choice_);
     for (const std::string& note : events.notes()) say(note);
+    const auto is_watched = [this](auto cpu) { return criteria_.cpus.allows(cpu); };
+    if (std::none_of(events.opened().cpus.begin(), events.opened().cpus.end(), is_watched))
+      throw UsageError(fmt::format("-C {} names no CPU that is online", criteria_.cpus.text()));
     debug(fmt::format("{} on {}, with {} KiB for each", counted(events.opened().events.size(), "event"),
                       counted(events.opened().cpus.size(), "CPU"), events.buffer_size() >> 10));
     const std::unique_ptr<Keeper> keeper = make_keeper({path_, user, !no_compress_}, events.opened());
@@ -118,11 +128,12 @@ class RecordCommand : public Command {
       keeper->finish(events.latest());
     } catch (const Error& error) {
       say(error.what());
+      if (keeper->caught()) announce(*keeper->caught());
       return false;
     }
     progress_.bytes = keeper->size();
     caught_ = keeper->caught();
-    process.interrupt_command();
+    if (process.interrupt_command() && !quiet_) say("the recording is over, so the command was sent SIGTERM");
     return true;
   }
 
@@ -164,7 +175,7 @@ class RecordCommand : public Command {
     }
     if (caught_) return report_caught_delay(path_, *caught_);
     if (watches()) say(fmt::format("no selected thread was delayed by {}", duration_text(criteria_.min_delay)));
-    if (criteria_.by_task() && !command_.empty()) warn_of_unmatched(path_, criteria_);
+    if (criteria_.by_task()) warn_of_unmatched(path_, criteria_);
     if (!quiet_) report_worst_delay(path_, command_pid_);
     return Success;
   }
@@ -175,6 +186,7 @@ class RecordCommand : public Command {
   std::string path_ = "perf.data";
   Nanos duration_ = unknown;
   EventChoice choice_;
+  bool all_cpus_ = true;
   bool no_compress_ = false;
   bool as_root_ = false;
   bool quiet_ = false;

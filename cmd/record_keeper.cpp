@@ -1,8 +1,11 @@
 #include "cmd/record_keeper.h"
 
+#include <fmt/core.h>
+
 #include "cmd/diagnostics.h"
 #include "io/record/event_window.h"
 #include "io/record/private_file.h"
+#include "io/write/units.h"
 
 namespace timehist {
 namespace {
@@ -41,6 +44,7 @@ class WindowKeeper : public Keeper {
         watch_(opened, criteria),
         window_(census) {
     const PrivateFile trial(destination_.path, destination_.owner);  // Better to fail now than after an hour.
+    PerfFile(trial.descriptor(), destination_.path, opened_, false).end_round();
     watch_.add(census.start_up_records());
   }
 
@@ -58,6 +62,7 @@ class WindowKeeper : public Keeper {
     while (window_.size() > limits_.bytes && window_.oldest_end() != end_of_time) {
       if (caught && window_.oldest_end() >= caught->wait.ready) return false;
       window_.drop_oldest();
+      cut_for_size_ = window_.begin();
     }
     if (!caught) return true;
     const Wait& wait = caught->wait;
@@ -69,6 +74,8 @@ class WindowKeeper : public Keeper {
     watch_.finish();
     if (caught() && caught()->wait.ready <= window_.begin()) {
       say("the window was too small to hold the start of the delay; raise --keep-size");
+    } else if (cut_for_size_ == window_.begin()) {
+      say(fmt::format("--keep-size held only the last {}", duration_text(latest - window_.begin())));
     }
     PrivateFile place(destination_.path, destination_.owner);
     PerfFile file(place.descriptor(), destination_.path, opened_, destination_.compress);
@@ -91,6 +98,7 @@ class WindowKeeper : public Keeper {
   WindowLimits limits_;
   DelayWatch watch_;
   EventWindow window_;
+  Nanos cut_for_size_ = unknown;  // Where the window began when that last happened.
   std::optional<std::uint64_t> file_size_;
 };
 

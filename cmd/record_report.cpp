@@ -41,13 +41,19 @@ std::string delay_phrase(const Wait& wait, const std::string& label) {
 
 void warn_of_absent_tasks(const Criteria& criteria, const TaskCensus& census) {
   using Name = const std::string&;
-  const auto check = [&census](std::string_view option, bool given, const auto& test) {
+  const auto check = [&census](std::string_view option, bool given, const auto& test, std::string_view hint = {}) {
     if (given && !census.any_of(test))
-      say(fmt::format("{} matches no task yet; one that starts later will count", option));
+      say(fmt::format("{} matches no task yet; one that starts later will count{}", option, hint));
   };
-  check("-p", criteria.by_process(), [&criteria](Tid tid, Tid pid, Name name) {
-    return criteria.pids.contains(pid) || (tid == pid && criteria.process_names.matches(name));
+  const bool names_thread = census.any_of([&criteria](Tid tid, Tid, Name name) {
+    return criteria.pids.contains(tid) || criteria.process_names.matches(name);
   });
+  check(
+      "-p", criteria.by_process(),
+      [&criteria](Tid tid, Tid pid, Name name) {
+        return criteria.pids.contains(pid) || (tid == pid && criteria.process_names.matches(name));
+      },
+      names_thread ? ". It does name a thread, which -t or -c selects" : "");
   check("-t", !criteria.tids.empty(), [&criteria](Tid tid, Tid, Name) { return criteria.tids.contains(tid); });
   check("-c", !criteria.comms.empty(), [&criteria](Tid, Tid, Name name) { return criteria.comms.matches(name); });
 }
@@ -68,13 +74,15 @@ void report_worst_delay(const std::string& path, Tid command) {
   const bool of_command = command != 0 && worst.selected.task.pid != no_tid;
   const Wait& wait = of_command ? worst.selected : worst.any;
   if (!known(wait.delay())) return say("no other thread was seen to wait for a CPU; record for longer");
-  say(fmt::format("{} worst delay was {}", of_command ? "the command's" : "the",
+  say(fmt::format("{} was {}", of_command ? "the command's worst delay" : "the worst delay of any task",
                   delay_phrase(wait, task_label(wait.task, session.names()))));
   say("to see why: " + why_hint({.path = path == "perf.data" ? "" : path}, wait));
 }
 
+void announce(const CaughtDelay& caught) { say("caught a delay of " + delay_phrase(caught.wait, caught.label)); }
+
 int report_caught_delay(const std::string& path, const CaughtDelay& caught) {
-  say("caught a delay of " + delay_phrase(caught.wait, caught.label));
+  announce(caught);
   return run_command_line({"why", "--input=" + path, "--no-pager", "--top=1", "-t",
                            std::to_string(caught.wait.task.tid), "--at", moment_in(caught.wait)});
 }

@@ -50,7 +50,7 @@ class DelayWatch::Follower {
     live::for_each_record(file.section(header_.data_offset, header_.data_size, "its start-up records"),
                           [this](const PerfRecord& record) { header_.read_record(record); });
     header_.settle_coverage(decoder_.emplace(header_, trace_, ReadOptions{}, info_).switch_attr());
-    scheduler_.emplace(info_.coverage, Wanted{.slices = by_members_, .waits = true});
+    scheduler_.emplace(info_.coverage, Wanted{.slices = by_members_, .waits = true, .renamings = by_members_});
     writer_.open(*batch_);
   }
 

@@ -34,6 +34,9 @@ _COMMAND_, until a second signal comes.
 *-d*, *--duration* _DURATION_
 	Stop after this long, as in *10s* or *2h*.
 
+*-a*, *--all-cpus*
+	As in perf. The whole system is always recorded.
+
 *--irq*
 	Record hard and soft interrupts too.
 
@@ -76,7 +79,7 @@ _COMMAND_, until a second signal comes.
 	can make the window shorter than *--keep*.
 
 The filters *-p*, *--children*, *-t*, *-c*, *-C* and *--prio* of *timehist*(1) choose
-whose delays count. Without them, any thread's do. The window always holds the whole system.
+whose delays count. Without them any thread's do, also with a _COMMAND_. The window always holds the whole system.
 
 # EXIT STATUS
 

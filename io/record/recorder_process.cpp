@@ -102,11 +102,12 @@ bool RecorderProcess::should_stop() {
   return stop_signal_ != 0 || wait_status_;
 }
 
-void RecorderProcess::interrupt_command() {
+bool RecorderProcess::interrupt_command() {
   read_signals();
-  if (command_ == 0 || wait_status_ || from_terminal_) return;
+  if (command_ == 0 || wait_status_ || from_terminal_) return false;
   ended_by_us_ = stop_signal_ == 0;
   kill(command_, ended_by_us_ ? SIGTERM : stop_signal_);
+  return ended_by_us_;
 }
 
 int RecorderProcess::wait_for_command() {

@@ -38,8 +38,8 @@ class RecorderProcess {
   // Whether the command has ended, or a signal has asked us to.
   bool should_stop();
 
-  // Asks the command to end, if the terminal has not.
-  void interrupt_command();
+  // Asks the command to end, if the terminal has not. Returns true if no signal to us asked for that.
+  bool interrupt_command();
   // Waits for the command, or until another signal asks us to stop. Returns the exit status to pass on, which is 0
   // without a command, and for one that we ended because the recording was over.
   int wait_for_command();

@@ -208,6 +208,7 @@ TEST_CASE("a window is cut to its size") {
                                             "echo $$; for round in {1..1000}; do nap 0.0001; done; nap 0.4");
   CHECK(outcome.status == 0);
   CHECK(rows_where(rig.rows({}), "tid", first_word(outcome.out)).size() < 500);
+  CHECK_THAT(outcome.err, has("--keep-size held only the last"));
 }
 
 TEST_CASE("the flight recorder says at once when a filter matches no task") {
@@ -264,6 +265,21 @@ TEST_CASE("the watch still knows an orphan's ancestor after it has started afres
   for (int rounds = 0; rounds < 2000 && !watch.caught(); ++rounds) round();
   REQUIRE(watch.caught());
   CHECK_THAT(watch.caught()->label, has("orphan["));
+}
+
+TEST_CASE("the recorder takes perf's -a, and says when it ends the command") {
+  SKIP_UNLESS_RECORDING_IS_ALLOWED();
+  const RecordRig rig;
+  CHECK_THAT(rig.record({"-a", "-m", "1MB", "-d", "10ms", "sleep", "60"}).err, has("was sent SIGTERM"));
+  CHECK_THAT(rig.record({"--call-graph", "dwarf", "true"}).err, has("leave out 'dwarf'"));
+  CHECK_THAT(rig.record({"--until-delay", "1h", "-C", "8191"}).err, has("no CPU that is online"));
+}
+
+TEST_CASE("the flight recorder finds out at its start that it cannot write") {
+  SKIP_UNLESS_RECORDING_IS_ALLOWED();
+  const Outcome outcome = RecordRig().shell("ulimit -f 1; timehist record --until-delay 1h -d 20s");
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, has("cannot write") && !has("watching"));
 }
 
 }  // namespace timehist::test

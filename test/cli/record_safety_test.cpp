@@ -132,7 +132,7 @@ TEST_CASE("inside a pid namespace, the command is not mistaken for the host's th
   const RecordRig rig;
   const Outcome outcome = rig.shell("unshare -pf --mount-proc timehist record -- sleep 0.05");
   CHECK(outcome.status == 0);
-  CHECK_THAT(outcome.err, has("the worst delay was") && !has("the command's"));
+  CHECK_THAT(outcome.err, has("the worst delay of any task was") && !has("the command's"));
   CHECK(!rig.rows({"-c", "sleep"}).empty());
 }
 
