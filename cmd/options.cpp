@@ -84,8 +84,8 @@ void Options::flag(std::string_view names, std::string help, bool& target) {
       Takes::Nothing;
 }
 
-void Options::text(std::string_view names, std::string argument, std::string help, std::string& target) {
-  value(names, std::move(argument), std::move(help), [&target](const std::string& word) {
+Option& Options::text(std::string_view names, std::string argument, std::string help, std::string& target) {
+  return value(names, std::move(argument), std::move(help), [&target](const std::string& word) {
     if (word.empty()) throw UsageError("the value is empty");
     target = word;
   });

@@ -34,12 +34,14 @@ class Options {
   // `names` is "long" or "long,l". `apply` may throw UsageError, which gets the option's name put before it.
   Option& value(std::string_view names, std::string argument, std::string help, Apply apply);
   void flag(std::string_view names, std::string help, bool& target);
-  void text(std::string_view names, std::string argument, std::string help, std::string& target);
+  Option& text(std::string_view names, std::string argument, std::string help, std::string& target);
   void count(std::string_view names, std::string help, std::size_t& target, std::size_t lowest, std::size_t highest);
   void duration(std::string_view names, std::string help, std::int64_t& target);
   // A comma-separated list, which may be given more than once. `apply` gets each item.
   void list(std::string_view names, std::string argument, std::string help, const Apply& apply);
 
+  Option& one_of(std::string_view names, std::string help, const std::vector<std::string>& words,
+                 std::function<void(std::size_t)> choose);
   template <typename T>
   Option& choice(std::string_view names, const std::string& help, T& target,
                  std::vector<std::pair<std::string, T>> choices) {
@@ -63,9 +65,6 @@ class Options {
   const std::vector<Option>& all() const { return options_; }
 
  private:
-  Option& one_of(std::string_view names, std::string help, const std::vector<std::string>& words,
-                 std::function<void(std::size_t)> choose);
-
   std::vector<Option> options_;
   std::string group_ = "Options";
   std::vector<std::string>* operands_ = nullptr;

@@ -14,9 +14,17 @@ constexpr std::size_t few_threads = 8;
 class StatesCommand : public Command {
  public:
   void add_options(Options& options) override {
-    options.choice("by", "only this table (default: all three; in CSV, thread)", layout_.only,
-                   {{"thread", StatesTable::Threads}, {"process", StatesTable::Processes}, {"cpu", StatesTable::Cpus}});
-    options.count("top", "only the N threads and processes that ran longest", layout_.top, 1, 1'000'000'000);
+    options.choice("by", "only this table (default: all but comm; in CSV, thread)", layout_.only,
+                   {{"thread", StatesTable::Threads},
+                    {"process", StatesTable::Processes},
+                    {"comm", StatesTable::Names},
+                    {"cpu", StatesTable::Cpus}});
+    options
+        .one_of("sort", "put most time in this state first (default: running)",
+                {thread_state_names.begin(), thread_state_names.end()},
+                [this](std::size_t state) { first_ = static_cast<ThreadState>(state); })
+        .argument = "STATE";
+    options.count("top", "only the first N threads and processes", layout_.top, 1, 1'000'000'000);
     options.flag("detail", "add each state's count, mean, min and max to the text", layout_.detail);
     options.flag("folded", "time off the CPU by call chain, for flame graph tools", folded_);
     chains_.settings.max_stack = ChainSettings::deepest;
@@ -28,7 +36,7 @@ class StatesCommand : public Command {
     if (folded_) return run_folded();
     Session session(common_.input, common_.criteria);
     layout_.format = common_.output.format;
-    States states(session.filter());
+    States states(session.filter(), first_.value_or(ThreadState::Running));
     CpuLoad load(session.filter());
     Pass pass{{&states}};
     if (layout_.has(StatesTable::Cpus)) pass.sinks.push_back(&load);
@@ -45,7 +53,8 @@ class StatesCommand : public Command {
   int run_folded() {
     if (common_.output.format != Format::Text || !chains_.call_graph)
       throw UsageError("--folded is a format of its own, made of call chains; leave out --format and --no-call-graph");
-    if (layout_.only || layout_.top > 0 || layout_.detail) say("--by, --top and --detail have no effect on --folded");
+    if (layout_.only || first_ || layout_.top > 0 || layout_.detail)
+      say("--by, --sort, --top and --detail have no effect on --folded");
     Session session(common_.input, common_.criteria);
     Symbolizer symbols(session.trace(), chains_.settings);
     OffCpuStacks stacks(
@@ -66,6 +75,7 @@ class StatesCommand : public Command {
   CommonOptions common_;
   SymbolOptions chains_;
   StatesLayout layout_;
+  std::optional<ThreadState> first_;
   bool folded_ = false;
 };
 

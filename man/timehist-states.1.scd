@@ -41,11 +41,15 @@ With *-C* or a least duration, only the stretches that pass are counted.
 
 # OPTIONS
 
-*--by* thread|process|cpu
-	Print only this table. CSV holds one, by default that of the threads.
+*--by* thread|process|comm|cpu
+	Print only this table. CSV holds one, by default that of the threads. *comm* sums
+	the threads of each name.
+
+*--sort* _STATE_
+	Put those with most time in this state first (default: running).
 
 *--top* _N_
-	Show only the _N_ threads and processes that ran longest.
+	Show only the first _N_ threads and processes.
 
 *--detail*
 	In text, give each state a line with its share, total, count, mean, minimum and

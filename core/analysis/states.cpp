@@ -16,9 +16,8 @@ void StateTimes::merge(const StateTimes& other) {
   for (std::size_t i = 0; i < in.size(); ++i) in[i].merge(other.in[i]);
 }
 
-StateTimes ProcessStates::sum() const {
-  StateTimes total{.threads = static_cast<int>(threads.size()), .task = leader};
-  if (leader.pid != no_tid) total.task.tid = no_tid;
+StateTimes ThreadGroup::sum() const {
+  StateTimes total{.threads = static_cast<int>(threads.size()), .task = label};
   for (const StateTimes* thread : threads) total.merge(*thread);
   return total;
 }
@@ -74,28 +73,42 @@ void States::finish(const Outcome& outcome) {
     }
     if (thread.life() > 0) order_.push_back(&thread);
   }
-  sort_by_key(order_,
-              [](const StateTimes* it) { return std::pair(-(*it)[ThreadState::Running].total(), it->task.tid); });
+  sort_by_key(order_, [this](const StateTimes* it) { return std::pair(-(*it)[first_].total(), it->task.tid); });
 }
 
-std::vector<ProcessStates> States::processes(const TaskTable& tasks) const {
-  const std::vector<TaskId> leaders = process_leaders(tasks);
-  std::vector<std::uint32_t> places(tasks.size());  // From 1.
-  std::vector<ProcessStates> found;
+template <typename KeyOf, typename LabelOf>
+std::vector<ThreadGroup> States::groups(KeyOf key_of, LabelOf label_of) const {
+  std::vector<std::uint32_t> places;  // From 1.
+  std::vector<ThreadGroup> found;
   found.reserve(order_.size());
   for (const StateTimes* thread : order_) {
-    const TaskId leader = leaders[index_of(thread->task.id)];
-    std::uint32_t& place = places[index_of(leader)];
+    const auto key = key_of(thread->task);
+    if (index_of(key) >= places.size()) places.resize(index_of(key) + 1);
+    std::uint32_t& place = places[index_of(key)];
     if (place == 0) {
-      found.push_back({tasks[leader].ref});
+      found.push_back({label_of(key)});
       place = static_cast<std::uint32_t>(found.size());
     }
-    found[place - 1].running += (*thread)[ThreadState::Running].total();
+    found[place - 1].rank += (*thread)[first_].total();
     found[place - 1].threads.push_back(thread);
   }
   std::stable_sort(found.begin(), found.end(),
-                   [](const ProcessStates& a, const ProcessStates& b) { return a.running > b.running; });
+                   [](const ThreadGroup& a, const ThreadGroup& b) { return a.rank > b.rank; });
   return found;
+}
+
+std::vector<ThreadGroup> States::processes(const TaskTable& tasks) const {
+  const std::vector<TaskId> leaders = process_leaders(tasks);
+  return groups([&leaders](const TaskRef& task) { return leaders[index_of(task.id)]; },
+                [&tasks](TaskId leader) {
+                  TaskRef label = tasks[leader].ref;
+                  if (label.pid != no_tid) label.tid = no_tid;
+                  return label;
+                });
+}
+
+std::vector<ThreadGroup> States::namesakes() const {
+  return groups([](const TaskRef& task) { return task.name; }, [](NameId name) { return TaskRef{.name = name}; });
 }
 
 }  // namespace timehist

@@ -28,10 +28,10 @@ struct StateTimes {
   void merge(const StateTimes& other);
 };
 
-// The threads of one process, whose sums are made on demand so that a million processes cost no second copy.
-struct ProcessStates {
-  TaskRef leader;
-  Nanos running = 0;
+// The threads of one process or name, whose sums are made on demand so that a million cost no second copy.
+struct ThreadGroup {
+  TaskRef label;
+  Nanos rank = 0;
   std::vector<const StateTimes*> threads;
 
   StateTimes sum() const;
@@ -39,8 +39,8 @@ struct ProcessStates {
 
 class States : public Sink {
  public:
-  explicit States(Filter& filter)
-      : filter_(filter), partial_(!filter.criteria().cpus.empty() || filter.criteria().by_length()) {}
+  States(Filter& filter, ThreadState first)
+      : filter_(filter), first_(first), partial_(!filter.criteria().cpus.empty() || filter.criteria().by_length()) {}
 
   Wanted wanted() const override { return {.slices = true, .waits = true}; }
   void consume(const RecordBatch& batch) override;
@@ -48,15 +48,21 @@ class States : public Sink {
   void on(const Slice& slice);
   void on(const Wait& wait);
 
-  // Most running time first.
+  // With most time in the state `first` first.
   const std::vector<const StateTimes*>& threads() const { return order_; }
-  std::vector<ProcessStates> processes(const TaskTable& tasks) const;
+  std::vector<ThreadGroup> processes(const TaskTable& tasks) const;
+  std::vector<ThreadGroup> namesakes() const;
 
  private:
   void pass(StateTimes& thread, ThreadState state, Interval interval, bool counted);
   void count(StateTimes& thread, ThreadState state, Interval interval) const;
 
+  // `key_of` gives a small number for each group, and `label_of` its label.
+  template <typename KeyOf, typename LabelOf>
+  std::vector<ThreadGroup> groups(KeyOf key_of, LabelOf label_of) const;
+
   Filter& filter_;
+  ThreadState first_;
   bool partial_;  // Only some stretches are counted, so what lies between them is not unknown.
   StableVector<StateTimes> threads_;
   std::vector<const StateTimes*> order_;

@@ -11,6 +11,12 @@ namespace {
 
 using TimesOf = std::function<const StateTimes&(std::size_t row)>;
 
+struct RowKind {
+  const char* table;
+  const char* title;
+};
+constexpr std::array<RowKind, 3> row_kinds{{{"threads", "thread"}, {"processes", "process"}, {"comms", "comm"}}};
+
 struct StateFigure {
   const char* key;
   const char* title;
@@ -30,12 +36,12 @@ Cell percent_of(Nanos part, Nanos whole) {
 }
 
 // A row for each task. Text shows each state's total, and data every figure.
-Table wide_table(bool processes, std::size_t rows, const TimesOf& times, const NameTable& names) {
-  Table table{processes ? "processes" : "threads", rows};
-  table.add("", processes ? "process" : "thread", Unit::Text,
+Table wide_table(StatesTable of, std::size_t rows, const TimesOf& times, const NameTable& names) {
+  Table table{row_kinds[index_of(of)].table, rows};
+  table.add("", row_kinds[index_of(of)].title, Unit::Text,
             [times, &names](std::size_t row) { return task_label(times(row).task, names); });
   add_task_columns(table, names, [times](std::size_t row) { return times(row).task; });
-  if (processes)
+  if (of != StatesTable::Threads)
     table.add("threads", "threads", Unit::Count, [times](std::size_t row) { return std::int64_t{times(row).threads}; });
   table.add("life_ns", "life", Unit::Duration, [times](std::size_t row) { return times(row).life(); });
   for (std::size_t state = 0; state < thread_state_names.size(); ++state) {
@@ -49,10 +55,10 @@ Table wide_table(bool processes, std::size_t rows, const TimesOf& times, const N
 }
 
 // A row for each state of each task.
-Table long_table(bool processes, std::size_t rows, const TimesOf& times, const NameTable& names) {
+Table long_table(StatesTable of, std::size_t rows, const TimesOf& times, const NameTable& names) {
   constexpr std::size_t states = thread_state_names.size();
   Table table{"", rows * states};
-  table.add("", processes ? "process" : "thread", Unit::Text, [times, &names](std::size_t row) {
+  table.add("", row_kinds[index_of(of)].title, Unit::Text, [times, &names](std::size_t row) {
     return row % states == 0 ? task_label(times(row / states).task, names) : "";
   });
   table.add("", "state", Unit::Text, [](std::size_t row) { return std::string(thread_state_names[row % states]); });
@@ -98,16 +104,17 @@ Table cpu_table(const CpuLoad& load, const std::vector<std::size_t>& ids) {
 void print_states(const States& states, const CpuLoad& load, const TaskTable& tasks, const NameTable& names,
                   const Filter& filter, const StatesLayout& layout, Output& out) {
   const bool text = layout.format == Format::Text;
-  std::vector<ProcessStates> processes =
-      layout.has(StatesTable::Processes) ? states.processes(tasks) : std::vector<ProcessStates>();
+  const StatesTable grouping = layout.has(StatesTable::Names) ? StatesTable::Names : StatesTable::Processes;
+  std::vector<ThreadGroup> groups;
+  if (layout.has(grouping)) groups = grouping == StatesTable::Names ? states.namesakes() : states.processes(tasks);
   // Beside the threads, a process of one thread would only repeat its line.
   if (text && !layout.only)
-    std::erase_if(processes, [](const ProcessStates& process) { return process.threads.size() == 1; });
+    std::erase_if(groups, [](const ThreadGroup& process) { return process.threads.size() == 1; });
 
-  const TimesOf of_process = [&](std::size_t row) -> const StateTimes& {
-    thread_local const ProcessStates* summed_from = nullptr;  // A row's cells are asked for one after another.
+  const TimesOf of_group = [&](std::size_t row) -> const StateTimes& {
+    thread_local const ThreadGroup* summed_from = nullptr;  // A row's cells are asked for one after another.
     thread_local StateTimes summed;
-    if (std::exchange(summed_from, &processes[row]) != &processes[row]) summed = processes[row].sum();
+    if (std::exchange(summed_from, &groups[row]) != &groups[row]) summed = groups[row].sum();
     return summed;
   };
   const TimesOf of_thread = [&states](std::size_t row) -> const StateTimes& { return *states.threads()[row]; };
@@ -118,11 +125,12 @@ void print_states(const States& states, const CpuLoad& load, const TaskTable& ta
 
   const auto task_table = text && layout.detail ? long_table : wide_table;
   const auto shown = [&layout](std::size_t rows) { return layout.top > 0 ? std::min(rows, layout.top) : rows; };
-  const std::array<Table, 3> all{task_table(false, shown(states.threads().size()), of_thread, names),
-                                 task_table(true, shown(processes.size()), of_process, names), cpu_table(load, cpus)};
+  const std::array<Table, 3> all{task_table(StatesTable::Threads, shown(states.threads().size()), of_thread, names),
+                                 task_table(grouping, shown(groups.size()), of_group, names), cpu_table(load, cpus)};
+  const std::array kinds{StatesTable::Threads, grouping, StatesTable::Cpus};
   std::vector<const Table*> tables;
   for (std::size_t i = 0; i < all.size(); ++i) {
-    if (layout.has(static_cast<StatesTable>(i)) && (!text || all[i].rows > 0)) tables.push_back(&all[i]);
+    if (layout.has(kinds[i]) && (!text || all[i].rows > 0)) tables.push_back(&all[i]);
   }
   if (layout.format == Format::Json) return print_json(tables, out);
   for (const Table* table : tables) {

@@ -9,16 +9,16 @@
 
 namespace timehist {
 
-enum class StatesTable { Threads, Processes, Cpus };
+enum class StatesTable { Threads, Processes, Names, Cpus };
 
 struct StatesLayout {
   Format format = Format::Text;
-  std::optional<StatesTable> only;  // Without it, CSV has the threads and the other formats have all three.
+  std::optional<StatesTable> only;  // Without it, CSV has the threads and the other formats have all but the names.
   std::size_t top = 0;              // 0 means all.
   bool detail = false;              // In text, a line for each state with its count, mean, min and max.
 
   bool has(StatesTable table) const {
-    return only ? table == *only : format != Format::Csv || table == StatesTable::Threads;
+    return only ? table == *only : format == Format::Csv ? table == StatesTable::Threads : table != StatesTable::Names;
   }
 };
 

@@ -91,4 +91,17 @@ TEST_CASE("states leaves out the run queues before a loss that is a CPU's first 
   CHECK(MadeRecording(s).csv({"states", "--by", "cpu"}).at(0).at("mean_queue") == "0.800");
 }
 
+TEST_CASE("states sums by name, and sorts by any state") {
+  Schedule s;
+  s.at(0).switch_to(cast::b).at(5_ms).switch_to(cast::a).at(6_ms).switch_to(Thread{104, "A"}, Leaves::Blocked);
+  s.at(8_ms).sleep().at(20_ms).wake(cast::a, RaisedIn::HardIrq);
+  const MadeRecording made(s);
+  const CsvRows names = made.csv({"states", "--by", "comm"});
+  CHECK(column_of(names, "comm") == Lines{"B", "A"});
+  CHECK(column_of(names, "threads") == Lines{"1", "2"});
+  CHECK(column_of(names, "running_ns") == Lines{"5000000", "3000000"});
+  CHECK(column_of(made.csv({"states", "--by", "comm", "--sort", "blocked"}), "comm") == Lines{"A", "B"});
+  CHECK(column_of(made.csv({"states", "--sort", "blocked", "--top", "1"}), "tid") == Lines{"101"});
+}
+
 }  // namespace timehist::test
