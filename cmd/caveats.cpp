@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/write/name_forms.h"
 #include "io/write/units.h"
 
 namespace timehist {
@@ -31,6 +32,8 @@ std::string why_nothing_matched(const Criteria& criteria, Interval window, const
   if (has_switches && !has_cpu)
     return "the trace has switches on CPU " + cpus_with(outcome.health, &CpuHealth::switches);
   const bool narrowed = criteria.by_length() || criteria.time.start || criteria.time.stop || !criteria.cpus.empty();
+  if (!criteria.prios.empty())
+    return "--prio takes the kernel's scale, on which real-time priority N is 99-N and nice N is 120+N";
   if (narrowed) return "each must hold at once, so widen one";
   return criteria.process_names.empty() ? "'timehist -s' lists the tasks and their ids"
                                         : "-p takes the name of a process, and -c that of a thread";
@@ -52,7 +55,7 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
     const std::uint64_t lost = health.total(&CpuHealth::lost_events) - result.late_events;
     add(fmt::format("{} lost in {} on CPU {}", lost > 0 ? counted(lost, "event") : "events", counted(gaps, "gap"),
                     cpus_with(health, &CpuHealth::gaps)),
-        "record with larger buffers (perf's -m, trace-cmd's -b)");
+        "record with larger buffers (-m, or trace-cmd's -b)");
   }
   if (result.late_events > 0) {
     add(counted(result.late_events, "event") + " stored out of order, too late to be used",
@@ -63,7 +66,7 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
   } else if (const std::uint64_t broken = health.total(&CpuHealth::broken_chains); broken > 0) {
     add(fmt::format("switches are missing in {} on CPU {} with no loss reported", counted(broken, "place"),
                     cpus_with(health, &CpuHealth::broken_chains)),
-        "record the whole system with no event filter (if you did, the host hides some tasks)");
+        "record with no event filter (if there was none, the machine hides some tasks from every recorder)");
   }
   if (coverage.some_cpus) add("only some CPUs were recorded", "record every CPU (leave out perf's -C)");
   if (health.wakeups == 0 && health.unknown_delays > 0)
@@ -82,6 +85,22 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
   lines.push_back(
       fmt::format("{}, so {} unknown; {}", fmt::join(causes, ", and "), cost, fmt::join(remedies, ", and ")));
   return lines;
+}
+
+std::optional<Doubt> possible_starvation(Filter& filter, const NameTable& names, const Outcome& outcome) {
+  const std::vector<Wait>& waits = outcome.health.possible_starvations;
+  for (auto wait = waits.rbegin(); wait != waits.rend(); ++wait) {
+    Wait known_by_now = *wait;
+    known_by_now.task.pid = outcome.tasks[wait->task.id].ref.pid;
+    if (!filter.shows_delay(known_by_now)) continue;
+    return Doubt{
+        wait->delay(),
+        fmt::format("{} first ran {} into the trace, with no wake-up, so it may have waited for CPU {} all that "
+                    "time; 'timehist -s -C {} --time ,{}' shows who held it",
+                    task_label(known_by_now.task, names), duration_text(wait->delay()), wait->cpu, wait->cpu,
+                    time_text(wait->end))};
+  }
+  return std::nullopt;
 }
 
 std::vector<std::string> unmatched_items(const Criteria& criteria, const NameTable& names, const PassResult& result) {
@@ -134,7 +153,7 @@ std::vector<std::string> filter_caveats(const Filter& filter, const NameTable& n
   outcome.tasks.for_each([&](const Task& task) {
     if (task.has_run && !task.ref.is_idle()) ++(task.ref.pid == no_tid ? without : with_process);
   });
-  if (without > with_process) {
+  if (without > with_process && !(outcome.coverage.per_task && with_process > 0)) {
     lines.emplace_back(
         "this trace does not say which process a thread belongs to, so -p selects single threads; "
         "--children adds those that they start");

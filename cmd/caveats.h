@@ -11,6 +11,13 @@ namespace timehist {
 // Empty for a clean trace.
 std::vector<std::string> recording_caveats(const PassResult& result);
 
+// The longest delay that a selected thread may have had from before the trace began, and a line about it.
+struct Doubt {
+  Nanos delay;
+  std::string text;
+};
+std::optional<Doubt> possible_starvation(Filter& filter, const NameTable& names, const Outcome& outcome);
+
 // The names and ids in the filters that no task has, with near names.
 std::vector<std::string> unmatched_items(const Criteria& criteria, const NameTable& names, const PassResult& result);
 

@@ -53,6 +53,10 @@ std::string help_text(const CommandInfo& info, const Options& options) {
 }
 
 int dispatch(std::vector<std::string>& arguments) {
+  if (!arguments.empty() && arguments.front() == "help") {
+    arguments.erase(arguments.begin());
+    arguments.emplace_back("--help");
+  }
   const CommandInfo& info = take_command(arguments);
   Invocation invocation(info);
   invocation.options.parse(arguments);

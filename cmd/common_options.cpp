@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "cmd/diagnostics.h"
 #include "io/write/name_forms.h"
 
 namespace timehist {
@@ -28,7 +29,11 @@ std::string pager_command() {
 
 void InputOptions::add_to(Options& options) {
   options.group("Input");
-  options.text("input,i", "FILE", "the recording; - is standard input (default: perf.data)", path);
+  Option& option = options.text("input,i", "FILE", "the recording; - is standard input (default: perf.data)", path);
+  option.apply = [this, take = option.apply](const std::string& word) {
+    if (!path.empty() && path != word) say(path + " is not read: only the last -i counts");
+    take(word);
+  };
   add_without_path(options);
 }
 

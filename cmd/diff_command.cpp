@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "cmd/command.h"
 #include "cmd/diagnostics.h"
 #include "cmd/distribution_report.h"
@@ -10,7 +12,13 @@ std::size_t measure_named(std::string_view name) {
   for (const std::size_t measure : {run_measure, switches_measure}) {
     if (name == name_of_measure(measure).name) return measure;
   }
-  return static_cast<std::size_t>(&figure_named(name, ", run, switches") - figures.data());
+  return static_cast<std::size_t>(&figure_named(name == "delays" ? "count" : name, ", run, switches") - figures.data());
+}
+
+std::string first_few(std::span<const std::string> names) {
+  const std::span few = names.first(std::min<std::size_t>(names.size(), 5));
+  return fmt::format("{}{}", fmt::join(few, ", "),
+                     names.size() > few.size() ? fmt::format(" and {} more", names.size() - few.size()) : "");
 }
 
 class DiffCommand : public Command {
@@ -77,8 +85,12 @@ class DiffCommand : public Command {
       const std::size_t measure = measure_named(limit.figure);
       const bool is_rise = limit.kind != Limit::Kind::Value;
       bool judged = false;
+      std::vector<std::string> newcomers;
       for (const TaskChanges* task : tasks) {
         const Change& change = task->measures[measure];
+        if (is_rise && change.trend() == Trend::New) newcomers.push_back(task->name);
+        if (!is_rise && limit.exceeded_by(change.after.most()) && !limit.exceeded_by(change.after.median()))
+          caveats_.push_back(fmt::format("{} fails {} in some runs, but not by their median", task->name, limit.text));
         judged |= is_rise ? change.on_both_sides() : change.after.runs() > 0;
         if (!limit.exceeded_by(change.after.median(), change.before.median()) ||
             (is_rise && change.trend() == Trend::Inconclusive))
@@ -86,6 +98,8 @@ class DiffCommand : public Command {
         gate_.offend(limit, task->name, change_text(change, measure));
       }
       has_samples &= judged;
+      if (!newcomers.empty())
+        caveats_.push_back(fmt::format("{} cannot judge what is new: {}", limit.text, first_few(newcomers)));
     }
     return has_samples;
   }

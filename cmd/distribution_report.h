@@ -11,6 +11,8 @@ class DistributionReport {
   // --sort, --top, --histogram, --fail-if and --allow-gaps.
   void add_to(Options& options);
 
+  void disqualify(std::string reason) { gate_.disqualify(std::move(reason)); }
+
   // Prints the groups, then `epilogue` in text, then the session's caveats. Returns the exit code.
   int deliver(const Distributions& groups, Evidence evidence, Session& session, const OutputOptions& output,
               const std::function<void(Output&)>& epilogue = {});

@@ -16,8 +16,12 @@ void Gate::add_to(Options& options, std::string help, std::function<bool(const L
 }
 
 void Gate::examine(Session& session, Evidence needed) {
-  if (limits_.empty()) return;
   const PassResult& result = session.result();
+  const std::optional<Doubt> doubt = needed == Evidence::Events
+                                         ? std::nullopt
+                                         : possible_starvation(session.filter(), session.names(), result.outcome);
+  if (doubt) doubts_.push_back(fmt::format("{}: {}", session.trace().input.name(), doubt->text));
+  if (limits_.empty()) return;
   const Health& health = result.outcome.health;
   const auto check = [&](bool flawed, const char* flaw) {
     if (flawed && flaw_.empty()) flaw_ = fmt::format("{} {}", session.trace().input.name(), flaw);
@@ -28,8 +32,13 @@ void Gate::examine(Session& session, Evidence needed) {
   check(health.total(&CpuHealth::gaps) > 0, "lost events");
   check(needed != Evidence::Events && result.outcome.coverage.partial(), "holds only some tasks or CPUs");
   check(needed == Evidence::Delays && health.wakeups == 0 && health.unknown_delays > 0, "has no wake-up events");
+  const auto is_in_doubt = [&doubt](const Limit& limit) {
+    return limit.figure == "max" && limit.kind == Limit::Kind::Value && limit.exceeded_by(doubt->delay);
+  };
+  if (doubt && std::any_of(limits_.begin(), limits_.end(), is_in_doubt) && doubted_.empty())
+    doubted_ = session.trace().input.name();
   const std::vector<std::string> unmatched = unmatched_items(session.filter().criteria(), session.names(), result);
-  if (!unmatched.empty()) unmatched_ = unmatched.front();
+  if (!unmatched.empty()) disqualify("--fail-if cannot judge a task that is not there: " + unmatched.front());
 }
 
 void Gate::offend(const Limit& limit, std::string_view who, std::string_view what) {
@@ -41,13 +50,16 @@ int Gate::conclude(bool has_samples, const std::function<void()>& print) const {
     print();
   } catch (const OutputClosed&) {  // The verdict stands whether or not anyone read the table.
   }
+  for (const std::string& doubt : doubts_) say(doubt);
   if (limits_.empty()) return Success;
   if (!flaw_.empty() && !allow_gaps_) {
     throw Error(flaw_ + ", so --fail-if cannot judge it; record it again, or give --allow-gaps to judge what is there");
   }
   if (!has_samples)
     throw Error("--fail-if has no samples to judge; check the filters, and that wake-ups were recorded");
-  if (!unmatched_.empty()) throw Error("--fail-if cannot judge a task that is not there: " + unmatched_);
+  if (!disqualified_.empty()) throw Error(disqualified_);
+  if (offences_.empty() && !doubted_.empty() && !allow_gaps_)
+    throw Error(doubted_ + " may begin in a delay that is over the limit; record it again, or give --allow-gaps");
   for (const std::string& offence : offences_) say(offence);
   return offences_.empty() ? Success : LimitExceeded;
 }

@@ -22,6 +22,8 @@ class Gate {
   // Call these for each recording, and for each offender.
   void examine(Session& session, Evidence needed);
   void offend(const Limit& limit, std::string_view who, std::string_view what);
+  // There is no verdict, for a reason that --allow-gaps does not excuse.
+  void disqualify(std::string reason) { disqualified_ = std::move(reason); }
 
   // Runs `print`, and then names the offenders. Returns the exit code, or throws Error if there is no evidence.
   int conclude(bool has_samples, const std::function<void()>& print) const;
@@ -30,7 +32,9 @@ class Gate {
   std::vector<Limit> limits_;
   bool allow_gaps_ = false;
   std::string flaw_;
-  std::string unmatched_;
+  std::string disqualified_;
+  std::vector<std::string> doubts_;
+  std::string doubted_;  // A recording in which one of those would break a limit.
   std::vector<std::string> offences_;
 };
 

@@ -49,32 +49,49 @@ std::optional<PassResult> Investigation::conclude(Pass last) {
 
 void Investigation::put_in_order() {
   const auto rank = [](const Incident& it) {
-    return std::tuple(-it.accounted, it.is_join, -it.duration(), it.interval.begin, it.task().id);
+    return std::tuple(-it.accounted, it.exit, -it.duration(), it.interval.begin, it.task().id);
   };
   std::sort(incidents_.begin(), incidents_.end(),
             [&rank](const Incident& a, const Incident& b) { return rank(a) < rank(b); });
-  if (only_notable()) drop_short_incidents();
+  if (!known(question_.over) && !question_.at) set_lesser_ones_aside();
 }
 
 void Investigation::tell_stories() {
-  stories_ = group_into_stories(incidents_);
+  stories_ = group_into_stories(incidents_, session_.trace().stacks);
   for (Story& story : stories_) {
     const bool short_ones_count = !only_notable() || story.worst().duration() <= notable_incident;
     story.maybe_more = ranking_.passed_over(story.worst()) > (short_ones_count ? 0 : notable_incident);
   }
 }
 
-void Investigation::drop_short_incidents() {
+// They are dropped, or with `keep_short_` go last, so that the same incident is the worst either way.
+void Investigation::set_lesser_ones_aside() {
   // A thread that slept until its own timer is not late. One that a task woke may be: that task may have held a lock,
   // or answered over loopback. And one that slept through the last half of the trace may be stuck.
   const Nanos span = session_.result().outcome.span.length();
-  const auto is_idle_wait = [span](const Incident& it) {
-    return it.accounted == 0 && it.whole.kind != PartKind::AsleepOnTask && !it.may_be_answered &&
-           !(it.never_ended() && it.duration() >= span / 2);
+  const auto may_be_late = [&](const Incident& it) {
+    const bool waited_for_task = it.whole.kind == PartKind::AsleepOnTask && it.exit != Incident::Exit::OfProcess;
+    return !question_.delays || it.accounted > 0 || waited_for_task || it.may_be_answered ||
+           (it.never_ended() && it.duration() >= span / 2);
   };
-  if (question_.delays) std::erase_if(incidents_, is_idle_wait);
-  const auto is_short = [](const Incident& it) { return it.duration() <= notable_incident; };
-  if (!std::all_of(incidents_.begin(), incidents_.end(), is_short)) std::erase_if(incidents_, is_short);
+  const auto is_long = [](const Incident& it) { return it.duration() > notable_incident; };
+  auto lesser = std::stable_partition(incidents_.begin(), incidents_.end(), may_be_late);
+  if (std::any_of(incidents_.begin(), lesser, is_long))
+    lesser = std::stable_partition(incidents_.begin(), lesser, is_long);
+  if (keep_short_) return;
+  std::for_each(lesser, incidents_.end(),
+                [this](const Incident& it) { longest_dropped_ = std::max(longest_dropped_, it.duration()); });
+  incidents_.erase(lesser, incidents_.end());
+}
+
+std::optional<SleepTotals> Investigation::weighty_sleeps_left_out() const {
+  if (!only_notable() || !question_.delays) return std::nullopt;
+  SleepTotals rest = overview().sleeps;
+  for (const Incident& incident : incidents_) {
+    if (incident.kind == Incident::Kind::Sleep) rest.add(incident.wait, -1);
+  }
+  const Nanos worst = std::max(incidents_.empty() ? 0 : incidents_.front().accounted, notable_incident);
+  return rest.count > 0 && std::max(longest_dropped_, rest.blocked) > 2 * worst ? std::optional(rest) : std::nullopt;
 }
 
 }  // namespace timehist

@@ -1,4 +1,5 @@
 #include "cmd/command.h"
+#include "cmd/diagnostics.h"
 #include "cmd/distribution_report.h"
 #include "cmd/event_patterns.h"
 #include "io/read/tracepoint/span_fields.h"
@@ -7,6 +8,28 @@
 
 namespace timehist {
 namespace {
+
+struct SpanTotals {
+  std::int64_t spans = 0;
+  std::int64_t unmatched_starts = 0;
+  std::int64_t unmatched_ends = 0;
+  std::int64_t voided = 0;
+
+  // One of each can be what the two ends of the trace cut.
+  bool nothing_paired() const { return spans == 0 && unmatched_starts > 1 && unmatched_ends > 1; }
+};
+
+SpanTotals totals_of(const Spans& spans) {
+  SpanTotals all;
+  for (std::size_t i = 0; i < spans.groups().size(); ++i) {
+    const SpanGroup& group = spans.groups()[i];
+    all.spans += group.spans.stats.count();
+    all.unmatched_starts += group.unmatched_starts;
+    all.unmatched_ends += group.unmatched_ends;
+    all.voided += group.voided;
+  }
+  return all;
+}
 
 class SpanCommand : public Command {
  public:
@@ -41,8 +64,11 @@ class SpanCommand : public Command {
       fields.open(info);
     };
     check_events(session.run(pass));
+    const SpanTotals totals = totals_of(spans);
+    advise(totals);
+    if (totals.nothing_paired()) report_.disqualify("--fail-if has no spans to judge");
     return report_.deliver(describe(spans, fields), Evidence::Events, session, common_.output,
-                           [&spans](Output& out) { print_leftovers(spans, out); });
+                           [&totals](Output& out) { print_leftovers(totals, out); });
   }
 
  private:
@@ -67,7 +93,7 @@ class SpanCommand : public Command {
     Distributions groups{.keys = {"spans", shown_.size()}, .noun = "span", .unfinished = "open"};
     groups.of = [group](std::size_t row) -> const Distribution& { return group(row).spans; };
     groups.label = [this, value](std::size_t row) {
-      return by_.empty() ? "all spans" : fmt::format("{}={}", by_, cell_text(value(row), Unit::Text));
+      return by_.empty() ? "the span" : fmt::format("{}={}", by_, cell_text(value(row), Unit::Text));
     };
     if (!by_.empty()) groups.keys.add("value", by_, Unit::Text, value);
     const auto add_count = [&](const char* key, std::int64_t SpanGroup::*count) {
@@ -79,13 +105,20 @@ class SpanCommand : public Command {
     return groups;
   }
 
-  static void print_leftovers(const Spans& spans, Output& out) {
-    SpanGroup all;
-    for (std::size_t i = 0; i < spans.groups().size(); ++i) {
-      all.unmatched_starts += spans.groups()[i].unmatched_starts;
-      all.unmatched_ends += spans.groups()[i].unmatched_ends;
-      all.voided += spans.groups()[i].voided;
+  void advise(const SpanTotals& totals) const {
+    const auto is_task_field = [](const std::string& name) {
+      return name.ends_with("pid") && name != SpanFields::thread_field;
+    };
+    if (totals.nothing_paired()) {
+      say(fmt::format("no start and end have the same {}; --key names the fields that pair them",
+                      start_.key.front() == SpanFields::thread_field ? "thread" : "key"));
+    } else if (common_.criteria.by_task() && std::any_of(start_.key.begin(), start_.key.end(), is_task_field)) {
+      say("the filters go by the task that was running at a start or end, not by the one in --key; --by gives that one "
+          "a row");
     }
+  }
+
+  static void print_leftovers(const SpanTotals& all, Output& out) {
     out.print("\nUnmatched: {} and {}.{}\n", counted(all.unmatched_starts, "start"), counted(all.unmatched_ends, "end"),
               all.voided > 0 ? fmt::format(" Voided by lost events: {}.", counted(all.voided, "span")) : "");
   }

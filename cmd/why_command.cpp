@@ -1,3 +1,4 @@
+#include "cmd/caveats.h"
 #include "cmd/command.h"
 #include "cmd/diagnostics.h"
 #include "cmd/event_patterns.h"
@@ -55,6 +56,8 @@ class WhyCommand : public Command {
     Output out = common_.output.open();
     format == Format::Text ? report.tell(out) : report.list(format, out);
     session.report(out);
+    if (const auto doubt = possible_starvation(session.filter(), session.names(), session.result().outcome))
+      say(doubt->text);
     for (const std::string& line : symbols.advice()) say(line);
     return Success;
   }

@@ -80,6 +80,12 @@ std::string WhyReport::nothing_found(const Outcome& outcome) const {
   if (!outcome.span.contains(at))
     return fmt::format("{} is outside the trace, which runs from {} to {}", time_text(at),
                        time_text(outcome.span.begin), time_text(outcome.span.end));
+  if (const Slice& slice = investigation_.overview().running; question_.sleeps && slice.task.exists()) {
+    return fmt::format("At {} {} was running on CPU {}, as it did for {}{} from {}. A profiler tells what it did",
+                       time_text(at), task_label(slice.task, session_.names()), slice.cpu,
+                       known(slice.run()) ? "" : "at least ", duration_text(slice.interval().length()),
+                       time_text(slice.begin));
+  }
   return fmt::format(
       "At {} no {}", time_text(at),
       question_.sleeps ? "selected task is known to have been off the CPU" : "task was waiting for a CPU");
@@ -133,6 +139,8 @@ void WhyReport::tell(Output& out) {
   if (const std::size_t more = investigation_.stories().size() - told; more > 0) {
     out.print("\n... and {}; --top shows more.\n", counted(more, "lesser story", "lesser stories"));
   }
+  if (const auto sleeps = investigation_.weighty_sleeps_left_out())
+    out.print("\n{}", wrapped(IncidentText::left_out(*sleeps), 0, width));
   if (told > 0 && !question_.sleeps && !question_.at && drawn.front()->duration() <= notable_incident)
     out.write(
         "\nNo delay is long. A thread can also be late asleep, on a lock or a disk: name it with -p, -t or -c.\n");

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/ids.h"
+#include "core/record.h"
 
 namespace timehist {
 
@@ -30,6 +30,8 @@ struct Health {
   std::uint64_t wakeups = 0;         // Other than those of new threads.
   std::uint64_t unknown_runs = 0;    // Rows, other than a CPU's first.
   std::uint64_t unknown_delays = 0;  // Switch-ins, other than a thread's first.
+  // Late first runs with no wake-up, on a CPU that had not idled. Each may end a delay that is older than the trace.
+  std::vector<Wait> possible_starvations;
 
   std::uint64_t total(std::uint64_t CpuHealth::*count) const {
     std::uint64_t sum = 0;

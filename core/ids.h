@@ -18,6 +18,7 @@ inline constexpr Tid idle_tid = 0;
 inline constexpr Tid no_tid = -1;
 inline constexpr CpuId no_cpu = 0xffff;
 inline constexpr Prio no_prio = -128;
+inline constexpr Prio deadline_prio = -1;
 inline constexpr Prio first_normal_prio = 100;
 inline constexpr std::size_t max_cpus = 8192;
 inline constexpr std::size_t max_comm_length = 15;

@@ -162,7 +162,14 @@ struct Mark {
   bool in_gap = false;  // Some CPU is losing events now.
 };
 
-using Record = std::variant<Slice, Wait, Wakeup, Migration, Gap, Interrupt, Mark>;
+// The recorder told of a thread's new name, which it may lose again before any switch shows it.
+struct Renaming {
+  Nanos time = 0;
+  TaskRef task;  // With the old name.
+  NameId name = NameId::None;
+};
+
+using Record = std::variant<Slice, Wait, Wakeup, Migration, Gap, Interrupt, Mark, Renaming>;
 
 // Records in the order of their ends.
 struct RecordBatch {
@@ -219,12 +226,13 @@ struct Wanted {
   bool migrations = false;
   bool interrupts = false;
   bool queues = false;
+  bool renamings = false;
   bool whole_sleeps = false;  // The true length of sleeps that outlast the time window, so reading cannot stop early.
 
   Wanted& operator|=(const Wanted& other) {
-    for (const auto flag :
-         {&Wanted::slices, &Wanted::slices_with_wait, &Wanted::waits, &Wanted::open_waits, &Wanted::waits_with_run,
-          &Wanted::wakeups, &Wanted::migrations, &Wanted::interrupts, &Wanted::queues, &Wanted::whole_sleeps}) {
+    for (const auto flag : {&Wanted::slices, &Wanted::slices_with_wait, &Wanted::waits, &Wanted::open_waits,
+                            &Wanted::waits_with_run, &Wanted::wakeups, &Wanted::migrations, &Wanted::interrupts,
+                            &Wanted::queues, &Wanted::renamings, &Wanted::whole_sleeps}) {
       this->*flag |= other.*flag;
     }
     return *this;

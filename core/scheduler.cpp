@@ -191,6 +191,8 @@ void Scheduler::switch_out(Task& task, const Event& event) {
 }
 
 void Scheduler::switch_in(Cpu& cpu, Task& task, const Event& event) {
+  if (task.phase == Phase::Unseen) [[unlikely]]
+    on_unannounced_run(cpu, task, event);
   if (task.phase == Phase::Running || (coverage_.some_cpus && may_have_run_unseen(task))) [[unlikely]]
     lose_track(task);
   cpu.wait.prio = event.prio;

@@ -96,7 +96,8 @@ class Scheduler {
   void requeue(const Task& task, CpuId to);
   void lose_track(Task& task);
 
-  // scheduler_ends.cpp: losses, and the end of the trace.
+  // scheduler_ends.cpp: losses, and the two ends of the trace.
+  void on_unannounced_run(const Cpu& cpu, const Task& task, const Event& event);
   void doubt_stranger(Wait& wait) const;
   void on_gap_begin(Cpu& cpu);
   void on_lost(Cpu& cpu, const Event& event);

@@ -1,4 +1,4 @@
-// The scheduler's rules for where the events stop: at a loss, after a time window, and at the end of the trace.
+// The scheduler's rules for where the events stop: at a loss, after a time window, and at either end of the trace.
 #include "core/scheduler.h"
 
 namespace timehist {
@@ -21,6 +21,15 @@ Wait Scheduler::open_wait(const Task& task, Nanos end) const {
   const bool unseen = coverage_.per_task || (coverage_.some_cpus && (asleep || may_have_run_unseen(task)));
   if (unseen || (asleep && health_.wakeups == 0)) wait.left = wait.ready = unknown;
   return wait;
+}
+
+// It is no figure, because a wake-up can also be missing: CPUs do not all start recording at once.
+void Scheduler::on_unannounced_run(const Cpu& cpu, const Task& task, const Event& event) {
+  constexpr Nanos ordinary_start = 10 * millisecond;
+  const bool sees_wakeups = health_.wakeups > 0 && trusted_from_ == 0 && !coverage_.partial();
+  if (cpu.idle || task.born >= start_ || !sees_wakeups || now_ - start_ <= ordinary_start) return;
+  health_.possible_starvations.push_back(
+      {.ready = start_, .end = now_, .task = task.ref, .cpu = event.cpu, .prio = event.prio});
 }
 
 // A recording of some tasks shows others only when those wake them or switch to them, and they may have run between.

@@ -80,7 +80,10 @@ void Scheduler::on_side_record(const Event& event) {
   if (known(start_)) now_ = event.time;
   Task& task = event.kind == EventKind::Created ? child_of(parent(), event.tid) : tasks_.live(event.tid);
   task.learn_pid(event.current_pid);
-  if (event.kind == EventKind::Named) task.ref.name = event.name;
+  if (event.kind == EventKind::Named) {
+    if (wanted_.renamings) emit(Renaming{now_, task.ref, event.name});
+    task.ref.name = event.name;
+  }
   if (event.kind == EventKind::Existed) task.parent = parent().ref.id;
 }
 

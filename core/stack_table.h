@@ -3,6 +3,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -30,7 +31,16 @@ class StackTable {
 
   std::span<const std::uint64_t> operator[](StackId id) const { return stacks_[index_of(id)]; }
 
+  // The frames before the second marker, which are the kernel's. Without frame pointers, the rest may be chance.
+  std::string_view innermost_part(StackId id) const {
+    const std::span<const std::uint64_t> frames = (*this)[id];
+    const auto is_marker = [](std::uint64_t frame) { return frame >= lowest_marker; };
+    return bytes_of({frames.begin(), std::find_if(frames.begin() + !frames.empty(), frames.end(), is_marker)});
+  }
+
  private:
+  static constexpr auto lowest_marker = static_cast<std::uint64_t>(-4095);
+
   static std::string_view bytes_of(std::span<const std::uint64_t> frames) {
     return {reinterpret_cast<const char*>(frames.data()), frames.size_bytes()};
   }

@@ -19,6 +19,8 @@ constexpr std::array<std::pair<std::string_view, Nanos>, 8> time_units{{{"ns", 1
                                                                         {"min", 60 * second},
                                                                         {"h", 3600 * second}}};
 
+constexpr std::string_view digits = "0123456789";
+
 // Works on digits, because a double cannot hold a trace's seconds to the nanosecond.
 std::optional<Nanos> scale_decimal(std::string_view number, Nanos unit) {
   const std::size_t point = std::min(number.find('.'), number.size());
@@ -56,7 +58,14 @@ Nanos parse_duration(std::string_view text) {
 
 Moment parse_moment(std::string_view text) {
   const bool from_start = text.starts_with('+');
-  if (const auto value = parse_with_unit(text.substr(from_start ? 1 : 0), "s")) return {*value, from_start};
+  std::string_view number = text.substr(from_start ? 1 : 0);
+  // A program that logs its clock as a double prints digits below the nanosecond.
+  if (const std::size_t point = number.find_first_not_of(digits);
+      point < number.size() && number[point] == '.' &&
+      number.find_first_not_of(digits, point + 1) == std::string_view::npos) {
+    number = number.substr(0, point + 10);
+  }
+  if (const auto value = parse_with_unit(number, "s")) return {*value, from_start};
   throw UsageError(fmt::format(
       "'{}' is not a time; write seconds on the trace's clock (71.1605) or a time from its start (+1.5s)", text));
 }

@@ -31,7 +31,7 @@ of the two sides overlap.
 
 *--sort* _FIGURE_
 	The figure that the order and the verdict are about (default: p99): one of
-	those of *timehist-latency*(1), *run* or *switches*.
+	those of *timehist-latency*(1), *delays* (their count), *run* or *switches*.
 
 *--top* _N_
 	Show only the first _N_ rows.
@@ -39,7 +39,8 @@ of the two sides overlap.
 *--fail-if* _LIMIT_[,_LIMIT_...]
 	Exit with 3, naming the offenders, if any task exceeds a limit. *p99>+20%* and
 	*p99>+1ms* limit the rise, which passes if that figure's ranges overlap, whatever
-	the table's verdict on another figure. *p99>2ms* limits the value afterwards.
+	the table's verdict on another figure. *p99>2ms* limits the median afterwards.
+	A rise cannot be judged for a task that is new, and those are named.
 	Where evidence is lacking, as *timehist-latency*(1) lists, the exit status is 1.
 
 *--allow-gaps*

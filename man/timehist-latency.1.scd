@@ -48,7 +48,8 @@ for the worst delay.
 	is still waiting fails it if its lower bound does. The exit status is 1 with no
 	samples, with a filter item that matches no task, and with a recording that is
 	cut short, lost events, has lines that cannot be read, or lacks some tasks,
-	some CPUs or wake-ups.
+	some CPUs or wake-ups. It is also 1 if a delay that may have begun before the
+	recording would exceed a limit on *max*.
 
 *--allow-gaps*
 	Let *--fail-if* judge what such a recording does hold.

@@ -48,6 +48,7 @@ At most 1048576 spans can be open at once, and *--by* can have 65536 values.
 *--sort* _FIGURE_, *--top* _N_, *--histogram*, *--fail-if* _LIMIT_[,_LIMIT_...], *--allow-gaps*
 	As in *timehist-latency*(1). A span that is still open fails a limit if its
 	lower bound does. A recording of only some tasks or CPUs is judged as it is.
+	If the key pairs no start with an end, the exit status is 1.
 
 The input, filter, output and general options are those of *timehist*(1).
 

@@ -22,13 +22,13 @@ the interrupt landed on. Either way the parts add up to the whole.
 Delays rank by their length, and sleeps by the time that other tasks or I/O
 account for, so that an idle wait for a timer or the next job does not bury a
 stall. A wait for a lock whose holder slept looks like such a wait, and ranks
-with them after the delays; *--sleep* puts it first. So does what looks like a
-request and its answer over loopback. Those come in softirqs, so the other task is
-named, but not blamed. Last comes a join: a sleep up to the exit of another
-selected thread.
+with them, by length, after the rest. So does what looks like a request and its
+answer over loopback. Those come in softirqs, so the other task is named, but not
+blamed. Last come the sleeps up to the exit of another selected thread, as in a
+join, or of the sleeper's own process.
 
-In text, incidents of one thread with the same cause form one story, told by its
-worst. The _culprit_ is the task whose running accounts for half the time or more,
+In text, incidents of one thread with the same cause, and the same kernel call chain,
+form one story, told by its worst. The _culprit_ is the task whose running accounts for half the time or more,
 if there is one.
 
 # VERDICTS
@@ -66,17 +66,18 @@ Where several fit a sleep, the first in this order wins.
 # OPTIONS
 
 *--top* _N_
-	Tell _N_ stories (default: 5). In CSV and JSON, list the _N_ worst incidents
-	however short, ungrouped (default: up to 100).
+	Tell _N_ stories (default: 5). In CSV and JSON, list the _N_ worst incidents,
+	ungrouped, going on to those that would be left out (default: up to 100).
 
 *--over* _DURATION_
 	Only incidents that are longer. Without this, plain sleeps that no task ended
 	are left out, unless they last through the second half of the trace. So are
-	incidents under 1 ms, unless nothing is longer.
+	incidents under 1 ms, unless nothing is longer. The text sums the sleeps that it
+	leaves out, if they could matter more.
 
 *--at* _TIME_
 	Explain the stretch off the CPU that contains _TIME_: its sleep, and its delay
-	if that matters. With no task selected, the delays that contain _TIME_.
+	if that matters. If the thread was running, it says so. With no task selected, the delays that contain _TIME_.
 
 *--sleep*
 	Only sleeps, plain ones too, of the selected tasks or of all.
@@ -97,7 +98,8 @@ The 100 worst delays and up to 200 sleeps are explained, or more with *--top*; a
 story that may have lesser repeats says "at least". A chain is followed through
 16 wakers, and a branch while it holds over 2% of the incident. Each link takes a
 pass over the trace, so a pipe is first copied to a temporary file. A sleep or
-delay that began before the trace has no known length, and is not listed.
+delay that began before the trace has no known length, and is not listed; a
+thread that may have been starved since then is named on standard error.
 
 # EXAMPLES
 

@@ -19,11 +19,14 @@ void Comparison::add(Spread Change::*side, const Latency& latency, const Summary
     TaskChanges& task = tasks_[std::string(names[name])];
     task.name = names[name];
     if (known(value)) (task.measures[measure].*side).add(value);
+    return &task.measures[measure];
   };
   for (const LatencyGroup* group : latency.groups()) {
     for (std::size_t i = 0; i < figures.size(); ++i) {
-      note(group->task.name, i,
-           figures[i].is_duration() ? at_least(figures[i], group->delays) : group->delays.stats.count());
+      const DeltaStats& stats = group->delays.stats;
+      Change* change =
+          note(group->task.name, i, figures[i].is_duration() ? at_least(figures[i], group->delays) : stats.count());
+      change->has_few_samples |= figures[i].per_mille > 0 && !stats.supports(figures[i].per_mille);
     }
   }
   std::map<NameId, std::pair<Nanos, std::int64_t>> sums;

@@ -38,6 +38,7 @@ enum class Trend { Worse, Better, Same, Inconclusive, New, Gone, Unmeasured };
 struct Change {
   Spread before;
   Spread after;
+  bool has_few_samples = false;  // In some run, too few for this percentile.
 
   bool on_both_sides() const { return before.runs() > 0 && after.runs() > 0; }
   Trend trend() const;

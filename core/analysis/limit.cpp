@@ -28,6 +28,9 @@ Limit::Limit(std::string_view typed) : text(typed) {
 
 void Limit::set_unit(bool is_duration) {
   if (is_duration && kind != Kind::PercentRise) {
+    // A slip for ms would make a gate that never fails.
+    if (amount_text_.ends_with('m'))
+      throw UsageError(fmt::format("'{}' ends in m; write ms, or min for minutes", text));
     amount_ = static_cast<double>(parse_duration(amount_text_));
     return;
   }

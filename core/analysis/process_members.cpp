@@ -9,6 +9,11 @@ void ProcessMembers::on(const Slice& slice) {
   note(slice.next);
 }
 
+void ProcessMembers::on(const Renaming& renaming) {
+  note(renaming.task);
+  note({.id = renaming.task.id, .name = renaming.name});
+}
+
 void ProcessMembers::note(const TaskRef& task) {
   Naming& naming = namings_.ensure(index_of(task.id));
   if (task.name == naming.last) return;

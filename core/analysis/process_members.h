@@ -13,10 +13,11 @@ class ProcessMembers : public Sink {
  public:
   ProcessMembers(const Criteria& criteria, const NameTable& names) : criteria_(criteria), names_(names) {}
 
-  Wanted wanted() const override { return {.slices = true}; }
+  Wanted wanted() const override { return {.slices = true, .renamings = true}; }
   void consume(const RecordBatch& batch) override { batch.visit(*this); }
   void finish(const Outcome& outcome) override { members_ = members_of(outcome.tasks); }
   void on(const Slice& slice);
+  void on(const Renaming& renaming);
 
   // As far as is known by now, for a live stream.
   std::vector<bool> members_of(const TaskTable& tasks);

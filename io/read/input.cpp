@@ -71,7 +71,9 @@ std::string read_head(ByteStream& stream) {
 Descriptor open_input(const std::string& path) {
   Descriptor fd(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (fd) return fd;
-  const char* remedy = errno == ENOENT   ? "; name a recording with -i, or make one with 'timehist record'"
+  const char* remedy = errno == ENOENT && path != "perf.data"
+                           ? "; check the name, or make a recording with 'timehist record'"
+                       : errno == ENOENT ? "; name a recording with -i, or make one with 'timehist record'"
                        : errno == EACCES ? "; a recording is private to its owner, so use sudo or chown it"
                                          : "";
   throw Error(system_error("cannot open " + path).what() + std::string(remedy));
@@ -83,7 +85,7 @@ Input::Input(const std::string& path) : path_(path) {
   std::error_code ignored;
   directory_ = path != "-" && std::filesystem::is_directory(path, ignored);
   if (directory_ && !std::filesystem::is_regular_file(path + "/data", ignored)) {
-    throw Error(path + " is a directory, and not one from 'perf record --threads'; name a recording with -i");
+    throw Error(path + " is a directory, and not one from 'perf record --threads'; name a recording in it");
   }
   Descriptor fd = open_input(directory_ ? path + "/data" : path);
   // The files of tracefs are regular, but have no size and must be read in sequence.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/write/distribution_printer.h"
 #include "io/write/table_printer.h"
 
 namespace timehist {
@@ -54,8 +55,15 @@ void print_comparison(std::span<const TaskChanges* const> tasks, std::size_t mea
     table.add(key, std::string(title), unit,
               [tasks, of, cell](std::size_t row) { return Cell(cell(tasks[row]->measures[of])); });
   };
+  bool has_footnote = false;
   const auto add_text = [&](std::string_view title, std::size_t of) {
     add("", title, Unit::Count, of, [of](const Change& change) { return change_text(change, of); });
+    if (of >= figures.size() || figures[of].per_mille == 0) return;
+    table.columns.back().footnote = [tasks, of](std::size_t row) {
+      return tasks[row]->measures[of].has_few_samples ? few_samples_mark : ' ';
+    };
+    has_footnote |= std::any_of(tasks.begin(), tasks.end(),
+                                [of](const TaskChanges* task) { return task->measures[of].has_few_samples; });
   };
   const bool repeated = std::any_of(tasks.begin(), tasks.end(), [measure](const TaskChanges* task) {
     return task->measures[measure].before.runs() > 1 || task->measures[measure].after.runs() > 1;
@@ -93,6 +101,7 @@ void print_comparison(std::span<const TaskChanges* const> tasks, std::size_t mea
   }
   print_table(table, format, out);
   if (format != Format::Text) return;
+  if (has_footnote) out.write(few_samples_footnote("delay", out));
   out.write(repeated ? "\nFigures are medians over the runs. Where the runs of the two sides overlap, the verdict is "
                        "inconclusive.\n"
                      : "\nOne recording a side cannot tell a change from noise; --before and --after take several.\n");

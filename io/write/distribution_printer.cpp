@@ -9,8 +9,6 @@
 namespace timehist {
 namespace {
 
-constexpr char few_samples_mark = '*';
-
 // Greatest first. A thread that never got its CPU ranks by how long it has waited.
 std::vector<std::size_t> sorted_groups(const Distributions& groups, const DistributionLayout& layout) {
   std::vector<std::pair<std::int64_t, std::size_t>> ranked;
@@ -94,10 +92,7 @@ void print_footnotes(const Distributions& groups, const std::vector<std::size_t>
   const auto has_few = [&](std::size_t group) {
     return groups.of(group).stats.count() > 0 && !groups.of(group).stats.supports(999);
   };
-  if (std::any_of(order.begin(), order.end(), has_few)) {
-    out.print("{}\n", out.styled(style::dim, fmt::format("{} too few {}s for this percentile: it is just the maximum",
-                                                         few_samples_mark, groups.noun)));
-  }
+  if (std::any_of(order.begin(), order.end(), has_few)) out.write(few_samples_footnote(groups.noun, out));
 
   constexpr std::size_t most_listed = 10;
   std::vector<std::pair<Nanos, std::size_t>> cut;
@@ -114,6 +109,12 @@ void print_footnotes(const Distributions& groups, const std::vector<std::size_t>
 }
 
 }  // namespace
+
+std::string few_samples_footnote(std::string_view noun, const Output& out) {
+  return out.styled(style::dim,
+                    fmt::format("{} too few {}s for this percentile: it is just the maximum", few_samples_mark, noun)) +
+         "\n";
+}
 
 void print_distributions(const Distributions& groups, const DistributionLayout& layout, Format format, Output& out) {
   const std::vector<std::size_t> order = sorted_groups(groups, layout);

@@ -24,6 +24,9 @@ struct DistributionLayout {
   bool histogram = false;
 };
 
+inline constexpr char few_samples_mark = '*';
+std::string few_samples_footnote(std::string_view noun, const Output& out);
+
 void print_distributions(const Distributions& groups, const DistributionLayout& layout, Format format, Output& out);
 
 }  // namespace timehist

@@ -9,24 +9,37 @@
 namespace timehist {
 namespace {
 
-std::string idle_hint(const IdleCpus& idle_cpus) {
+constexpr std::string_view deadline_advice =
+    " A deadline task that has used up its runtime waits like this for its next period.";
+
+std::string idle_hint(const Incident& incident, const IdleCpus& idle_cpus) {
   if (!idle_cpus || idle_cpus->empty()) return {};
   IntList list;
   for (const CpuId cpu : *idle_cpus) list.append(cpu);
   const bool one = idle_cpus->size() == 1;
-  return fmt::format(" {} {} {} idle meanwhile, so check its affinity and cpuset.", one ? "CPU" : "CPUs", list.text(),
-                     one ? "was" : "were");
+  return fmt::format(
+      " {} {} {} idle meanwhile, {}.", one ? "CPU" : "CPUs", list.text(), one ? "was" : "were",
+      list.contains(incident.wait.cpu) ? "and the kernel was slow to move it" : "so check its affinity and cpuset");
 }
 
-std::string contention_advice(Prio own, bool behind_inferiors, const IdleCpus& idle_cpus) {
+std::string contention_advice(const Incident& incident, bool behind_inferiors, const IdleCpus& idle_cpus) {
+  const Prio own = incident.wait.prio;
   if (behind_inferiors && own != no_prio && own < first_normal_prio) {
-    if (own < 0) return " A deadline task that has used up its runtime waits like this for its next period.";
+    if (own == deadline_prio) return std::string(deadline_advice);
     return " It should have preempted a lower priority at once. Look for kernel code that cannot be preempted, for "
            "the time that is reserved for ordinary tasks (sched_rt_runtime_us, or the fair server), and in a virtual "
            "machine for a host that runs something else.";
   }
+  constexpr Nanos longest_fair_turn = 30 * millisecond;  // The kernel's default is 24 ms at most.
+  if (own >= first_normal_prio &&
+      incident.key_path.back().time > std::max(longest_fair_turn, incident.duration() / 4)) {
+    return " Fair sharing seldom gives one rival so long. Look for a cgroup's quota or low weight (cpu.max, "
+           "cpu.weight), "
+           "or for kernel code that cannot be preempted." +
+           idle_hint(incident, idle_cpus);
+  }
   if (idle_cpus && idle_cpus->empty()) return " It needs more CPUs, fewer rivals or a higher priority.";
-  return idle_hint(idle_cpus);
+  return idle_hint(incident, idle_cpus);
 }
 
 }  // namespace
@@ -50,18 +63,20 @@ std::string IncidentText::contention_cause(const Incident& incident, const IdleC
       "mostly it waited behind {} of no higher priority than its own ({}){}.{}",
       is_one ? label(key.task) + ", a task" : counted(rivals, "task"), priority_text(own),
       by_superiors < whole / 10 ? "" : ", and " + share_text(by_superiors, whole) + " of the time behind higher ones",
-      whole > notable_incident ? contention_advice(own, by_inferiors >= whole - by_inferiors, idle_cpus) : "");
+      whole > notable_incident ? contention_advice(incident, by_inferiors >= whole - by_inferiors, idle_cpus) : "");
 }
 
 std::string IncidentText::delay_cause(const Incident& incident, const IdleCpus& idle_cpus) const {
   const Part& key = incident.key_path.back();
   const std::string own = priority_text(incident.wait.prio);
   const bool notable = incident.duration() > notable_incident;
-  const std::string hint = notable ? idle_hint(idle_cpus) : "";
+  const std::string hint = notable ? idle_hint(incident, idle_cpus) : "";
   if (incident.verdict == Verdict::RunnableOnIdleCpu) {
     if (!incident.wait.preempted() && !notable) {
       return "its CPU was idle and took this long to start it, which is the usual cost of leaving an idle state.";
     }
+    if (incident.wait.prio == deadline_prio)
+      return fmt::format("it was runnable while its CPU idled.{}", deadline_advice);
     return fmt::format(
         "it was runnable while its CPU idled. A cgroup's CPU quota is the usual reason: see cpu.max, and nr_throttled "
         "in cpu.stat.{}{}",
@@ -147,8 +162,12 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
 std::string IncidentText::cause(const Incident& incident, const IdleCpus& idle_cpus) const {
   std::string text;
   if (incident.was_stopped()) {
-    text = "a signal or a debugger had stopped it (state T). Record signal:signal_generate to see who sent the signal.";
-  } else if (incident.is_join && !incident.whole.presumed) {
+    text =
+        "a signal or a debugger had stopped it (state T). The event signal:signal_generate, which -e records and "
+        "prints, tells who sent the signal.";
+  } else if (incident.exit == Incident::Exit::OfProcess && !incident.whole.presumed) {
+    text = "it slept until its process ended, so it was probably idle.";
+  } else if (incident.exit == Incident::Exit::Joined && !incident.whole.presumed) {
     text = fmt::format("it waited for {} to exit, as a join does.", label(incident.whole.task));
   } else if (incident.verdict != Verdict::Unknown) {
     text = incident.kind == Incident::Kind::Delay ? delay_cause(incident, idle_cpus) : sleep_cause(incident);
@@ -165,9 +184,9 @@ std::string IncidentText::cause(const Incident& incident, const IdleCpus& idle_c
              !incident.whole.presumed) {
     text = sleep_cause(incident);
   } else if (incident.never_ended()) {
-    text =
-        "the trace ended before it was woken. It may be idle, or stuck as in a deadlock; its call chain (record with "
-        "-g) tells which.";
+    text = fmt::format(
+        "the trace ended before it was woken. It may be idle, or stuck as in a deadlock; its call chain{} tells which.",
+        incident.whole.stack == StackId::None ? " (record with -g)" : "");
   } else {
     text =
         "the trace does not show who woke it, or what that task did meanwhile. Record sched:sched_waking on every CPU.";

@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "core/sort_by_key.h"
 #include "io/write/name_forms.h"
 #include "io/write/timeline/labels.h"
 #include "io/write/units.h"
@@ -36,6 +37,7 @@ std::string IncidentText::label(const TaskRef& task) const {
 }
 
 std::string IncidentText::overview(const DelayOverview& overview, const Question& question, bool selected) const {
+  if (overview.threads == 0 && selected) return "No delay passes the filters";
   const std::string who = !selected               ? "All tasks"
                           : overview.threads == 1 ? label(overview.last_task)
                                                   : counted(overview.threads, "thread");
@@ -50,6 +52,13 @@ std::string IncidentText::overview(const DelayOverview& overview, const Question
                      known(question.over) ? duration_text(question.over) : "1 ms", delays.count(),
                      duration_text(delays.percentile(500)), duration_text(delays.max()), duration_text(delays.total()),
                      unfinished);
+}
+
+std::string IncidentText::left_out(const SleepTotals& sleeps) {
+  return fmt::format("Left out as short or idle: {}, {} in all{}{}. --sleep and --over show them.",
+                     counted(sleeps.count, "sleep"), duration_text(sleeps.time),
+                     sleeps.blocked > 0 ? ", " + duration_text(sleeps.blocked) + " of it in state D" : "",
+                     sleeps.unfinished > 0 ? fmt::format("; {} never ended", sleeps.unfinished) : "");
 }
 
 std::string IncidentText::sender(const TaskRef& task, bool presumed) const {
@@ -107,13 +116,13 @@ std::string IncidentText::repeats(const Story& story) {
 
 std::string IncidentText::culprits(const Story& story) const {
   constexpr std::size_t most_named = 4;
-  std::map<NameId, std::size_t> counts;
+  std::map<NameId, int> counts;
   for (const Incident* incident : story.incidents) {
     if (incident->culprit.exists()) counts[incident->culprit.name] += 1;
   }
   if (counts.size() < 2) return {};
-  std::vector<std::pair<NameId, std::size_t>> order(counts.begin(), counts.end());
-  std::stable_sort(order.begin(), order.end(), [](const auto& a, const auto& b) { return a.second > b.second; });
+  std::vector<std::pair<NameId, int>> order(counts.begin(), counts.end());
+  sort_by_key(order, [](const auto& culprit) { return -culprit.second; });
   order.resize(std::min(order.size(), most_named));
   std::vector<std::string> named;
   named.reserve(most_named + 1);

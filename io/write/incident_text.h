@@ -25,6 +25,8 @@ class IncidentText {
 
   // "audio-mix[1466]: 4 delays over 1 ms in 217 (p50 8.26 us, max 29.5 ms, 118 ms in all)"
   std::string overview(const DelayOverview& overview, const Question& question, bool selected) const;
+  // "Left out as short or idle: 120 sleeps, 312 ms in all. ..."
+  static std::string left_out(const SleepTotals& sleeps);
   // "woken by an interrupt, then waited 29.470 ms for CPU 2"
   std::string headline(const Incident& incident) const;
   // "4 times, 29.0 to 29.5 ms, 117 ms in all", or nothing for a single incident.

@@ -95,4 +95,22 @@ TEST_CASE("a run time that no slice measured is unknown in diff and in the summa
   CHECK(made.csv({"-s", "-t", "8"}).at(0).at("run_ns") == "1000000");
 }
 
+TEST_CASE("diff says what a gate that passes did not judge") {
+  DelayRecordings made;
+  const Outcome one_spike = run_timehist({"diff", "--fail-if", "max>20ms", "--before", made.with(2_ms), "--after",
+                                          made.with(2_ms), made.with(3_ms), made.with(30_ms)});
+  CHECK(one_spike.status == 0);
+  CHECK_THAT(one_spike.err, has("slow fails max>20ms in some runs"));
+  CHECK_THAT(one_spike.out, has("* too few delays"));
+  const Outcome renamed = run_timehist(
+      {"diff", "--fail-if", "delays>+1000", sample_recording(), source_path("test/data/pipeline.data.zst")});
+  CHECK_THAT(renamed.err, has("cannot judge what is new: encoder"));
+}
+
+TEST_CASE("a limit in m is refused, being a likely slip for ms") {
+  const Outcome outcome = run_timehist({"latency", "-i", sample_recording(), "--fail-if", "max>2m"});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, has("min for minutes"));
+}
+
 }  // namespace timehist::test

@@ -172,4 +172,23 @@ TEST_CASE("a time window ends the run although a live writer has only paused") {
   CHECK(outcome.out == timehist_output({"-i", path, "--time", "+0ms,+1ms", "--format", "csv"}));
 }
 
+TEST_CASE("a filter by process finds a program that renames itself before its first switch") {
+  Schedule s;
+  s.at(0)
+      .switch_to(cast::a)
+      .at(1_ms)
+      .exec("app")
+      .at(2_ms)
+      .rename("worker")
+      .at(3_ms)
+      .switch_to(cast::b)
+      .at(4_ms)
+      .sleep();
+  CHECK(column_of(MadeRecording(s).csv({"-p", "app"}), "comm") == Lines{"worker"});
+}
+
+TEST_CASE("a filter on priority that matches nothing explains the scale") {
+  CHECK_THAT(run_timehist({"latency", "-i", sample_recording(), "--prio", "50"}).err, has("99-N"));
+}
+
 }  // namespace timehist::test

@@ -138,4 +138,13 @@ TEST_CASE("flag --help lists the flags with examples, and --version names the ve
   CHECK_THAT(timehist_output({"--version"}), Catch::Matchers::Matches("timehist [0-9]+\\.[0-9]+\\.[0-9]+\n"));
 }
 
+TEST_CASE("help is --help") {
+  CHECK(timehist_output({"help", "why"}) == timehist_output({"why", "--help"}));
+  CHECK(timehist_output({"help"}) == timehist_output({"--help"}));
+}
+
+TEST_CASE("an -i that is overridden is named") {
+  CHECK_THAT(run_timehist({"info", "-i", "first.data", "-i", sample_recording()}).err, has("first.data is not read"));
+}
+
 }  // namespace timehist::test

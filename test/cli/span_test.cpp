@@ -183,4 +183,20 @@ TEST_CASE("span finds the 20 ms commands of a slow disk") {
   CHECK(number_in(reads, "max_ns").value() < 20_ms + 100_us);
 }
 
+TEST_CASE("a gate does not judge spans whose key pairs nothing") {
+  Requests s;
+  s.start(1_ms, 7).done(2_ms, 7, 0, 1).start(3_ms, 8).done(40_ms, 8, 0, 1);
+  const Outcome outcome = MadeRecording(s).run(by_thread + Arguments{"--fail-if", "max>1ms"});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, has("--key names the fields"));
+  CHECK(MadeRecording(s).run(by_tag + Arguments{"--fail-if", "max>1ms"}).status == 3);
+}
+
+TEST_CASE("span says that a filter does not go by the task in its key") {
+  const Arguments wakeups{"span",         "-i",    sample_recording(), "--start", "sched_waking", "--end",
+                          "sched_switch", "--key", "pid=next_pid"};
+  CHECK_THAT(run_timehist(wakeups + Arguments{"-c", "audio-mix"}).err, has("task that was running"));
+  CHECK(run_timehist(wakeups).err.empty());
+}
+
 }  // namespace timehist::test

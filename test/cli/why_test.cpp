@@ -1,37 +1,11 @@
 // `why`: each verdict on a small schedule, the sums on simulated ones, and the recordings with a known cause.
-#include <nlohmann/json.hpp>
-
 #include "test/cli/cast.h"
+#include "test/cli/incidents.h"
 #include "test/support/catch.h"
 #include "test/support/recording.h"
 #include "test/support/simulator.h"
 
 namespace timehist::test {
-namespace {
-
-using Json = nlohmann::json;
-
-Json incidents_in(const std::string& path, const Arguments& arguments) {
-  return Json::parse(timehist_output(Arguments{"why", "-i", path, "--format", "json"} + arguments)).at("incidents");
-}
-
-// "VERDICT CULPRIT MILLISECONDS", and then "KIND:TID=MICROSECONDS" for each part.
-std::string gist_of(const Json& incident) {
-  std::string gist = incident.at("verdict").get<std::string>() + " " +
-                     (incident.at("culprit").is_null() ? "-" : incident["culprit"].at("comm").get<std::string>()) +
-                     " " + std::to_string(incident.at("duration_ns").get<Ns>() / 1_ms);
-  for (const Json& part : incident.at("parts")) {
-    gist += " " + part.at("kind").get<std::string>() + (part.at("tid").is_null() ? "" : ":" + part["tid"].dump()) +
-            "=" + std::to_string(part.at("ns").get<Ns>() / 1_us);
-  }
-  return gist;
-}
-
-std::string worst_of_a(const Schedule& schedule, const Arguments& more = {}) {
-  return gist_of(incidents_in(MadeRecording(schedule).path(), Arguments{"-t", "101"} + more).at(0));
-}
-
-}  // namespace
 
 TEST_CASE("why splits a delay among tasks, interrupts and idle time") {
   const Thread hog{102, "hog", 102, 49};
@@ -117,21 +91,6 @@ TEST_CASE("why finds a priority inversion, and only below the victim's priority"
                              " middle 42 held:103=40000 running:102=2000");
 }
 
-TEST_CASE("why ranks a short stall above any number of longer idle waits") {
-  Schedule s;
-  Ns now = 0;
-  for (int job = 0; job < 600; ++job) {  // B's timer fires every 100 ms, and B hands A a job.
-    now += 100_ms;
-    s.at(now).wake(cast::b, RaisedIn::HardIrq).switch_to(cast::b).at(now + 10_us).wake(cast::a).switch_to(cast::a);
-    if (job == 300) {
-      s.at(now + 20_us).wake(cast::c).switch_to(cast::c).at(now + 5020_us).wake(cast::a).switch_to(cast::a);
-    }
-    s.at(now + 6_ms).sleep();
-  }
-  CHECK(worst_of_a(s) == "slow-waker C 5 running:103=5000");
-  CHECK(incidents_in(MadeRecording(s).path(), {"-t", "101"}).at(1).at("verdict") == "interrupt");
-}
-
 TEST_CASE("why tells I/O from a plain sleep, and --at and --sleep choose among them") {
   Schedule s;
   s.at(0)
@@ -149,7 +108,7 @@ TEST_CASE("why tells I/O from a plain sleep, and --at and --sleep choose among t
   const MadeRecording made(s);
   CHECK(incidents_in(made.path(), {}).size() == 1);  // With no task selected, delays only.
   CHECK_THAT(made.words({"why", "-t", "101", "--at", "10.0005"}),
-             has("no selected task is known to have been off the CPU"));
+             has("A[101] was running on CPU 0, as it did for 1.00 ms from 10.000000"));
 }
 
 TEST_CASE("why claims nothing about a stretch in which events were lost") {
@@ -318,24 +277,6 @@ TEST_CASE("why shows a thread that is still blocked when the trace ends") {
   CHECK_THAT(MadeRecording(s).words({"why", "-t", "101"}), has("until the trace ended"));
 }
 
-TEST_CASE("why shows a wait for a task that slept, apart from the thread's own naps") {
-  Schedule s;
-  for (const Ns start : {0_ms, 100_ms}) {
-    s.at(start)
-        .wake(cast::b, RaisedIn::HardIrq)
-        .switch_to(cast::b)
-        .wake(cast::a)
-        .switch_to(cast::a)
-        .at(start + 1_ms)
-        .sleep();
-    s.at(start + 5_ms).wake(cast::a, RaisedIn::HardIrq).switch_to(cast::a).at(start + 6_ms).sleep();
-  }
-  const MadeRecording made(s);
-  CHECK(worst_of_a(s) == "interrupt - 94 asleep:102=94000");
-  CHECK_THAT(made.words({"why", "-t", "101"}), !has("No task held it up"));
-  CHECK_THAT(made.words({"why", "-t", "101", "--sleep"}), has("2 times, 4.00 ms each"));
-}
-
 TEST_CASE("why counts a waker's time in state D as I/O, even if a kernel thread ends it") {
   Schedule s;
   s.at(0).switch_to(cast::c).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(2_ms).sleep(Leaves::Blocked);
@@ -386,19 +327,6 @@ TEST_CASE("why names a hog whose fork was recorded before the first event") {
   CHECK(worst_of_a(s) == "contention B 20 held:102=20000");
 }
 
-TEST_CASE("why finds a short stall among hundreds of longer waits for a job") {
-  const Ns feeders_work = GENERATE(0_ms, 20'000_ms);
-  Schedule s;
-  Ns time = feeders_work;
-  s.at(0).running(cast::b).at(time).switch_to(cast::a).sleep();
-  for (int job = 0; job < 300; ++job) {
-    s.at(time += 30_ms).wake(cast::b, RaisedIn::HardIrq).switch_to(cast::b).wake(cast::a).switch_to(cast::a);
-    if (job == 200) s.wake(cast::c).switch_to(cast::c).at(time += 18_ms).wake(cast::a).switch_to(cast::a);
-    s.sleep();
-  }
-  CHECK(worst_of_a(s) == "slow-waker C 18 running:103=18000");
-}
-
 TEST_CASE("why shows a wait for an answer over loopback without blame, and leaves out a timer's softirq") {
   const auto exchange = [](RaisedIn request) {
     Schedule s;
@@ -432,29 +360,6 @@ TEST_CASE("why follows a chain of 16 wakers, and says where to go on with a long
              has("Go on with -t 118") && !has("Record"));
 }
 
-TEST_CASE("why ranks a join last if the thread that it waits for is selected too") {
-  Schedule s;
-  s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(20_ms).switch_to(cast::c, Leaves::Runnable);
-  s.at(25_ms).switch_to(cast::b).at(100_ms).wake(cast::a).switch_to(cast::a, Leaves::Dead).at(101_ms).sleep();
-  const MadeRecording made(s);
-  const Json both = incidents_in(made.path(), {"-t", "101,102"});
-  CHECK(gist_of(both.front()) == "contention C 5 held:103=5000");
-  CHECK(both.back().at("duration_ns") == 99_ms);
-  CHECK_THAT(made.words({"why", "-t", "101,102"}), has("it waited for B[102] to exit"));
-  CHECK(incidents_in(made.path(), {"-t", "101"}).front().at("accounted_ns") == 99_ms);
-}
-
-TEST_CASE("why shows a thread that may be stuck, and one that was stopped") {
-  Schedule s;
-  s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b).at(2_ms).switch_to(cast::c, Leaves::Stopped);
-  s.at(3_ms).sleep().at(50_ms).wake(cast::c, RaisedIn::HardIrq).switch_to(cast::c).wake(cast::b);
-  s.at(52_ms).switch_to(cast::b).at(53_ms).sleep();
-  const MadeRecording made(s);
-  CHECK_THAT(made.words({"why", "-t", "101"}), has("slept 52.000 ms until the trace ended") && has("deadlock"));
-  CHECK(incidents_in(made.path(), {"-t", "102"}).front().at("accounted_ns") == 48_ms);
-  CHECK_THAT(made.words({"why", "-t", "102"}), has("was stopped for 48.000 ms") && !has("idle wait"));
-}
-
 TEST_CASE("why gives a waker's whole wait for a CPU, and makes one story of it whoever it queued behind") {
   const Thread other{104, "D"};
   Schedule s;
@@ -474,6 +379,64 @@ TEST_CASE("why sees no inversion where ordinary tasks of one rank share a CPU") 
   s.at(0).switch_to(cast::b).at(1_ms).switch_to(eager, Leaves::Runnable).at(2_ms).switch_to(cast::c);
   s.at(12_ms).switch_to(cast::b).at(13_ms).wake(eager).switch_to(eager).at(14_ms).sleep();
   CHECK(worst_of_a(s) == "slow-waker C 11 held:103=10000 running:102=1000");
+}
+
+TEST_CASE("why suspects a quota where one rival of no higher priority runs on and on") {
+  const auto cause = [](Ns length) {
+    Schedule s;
+    s.at(0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Runnable).at(1_ms + length).switch_to(cast::a);
+    return MadeRecording(s.at(100_ms).sleep()).csv({"why"}).at(0).at("cause");
+  };
+  CHECK_THAT(cause(80_ms), has("cpu.max") && !has("more CPUs"));
+  CHECK_THAT(cause(12_ms), has("more CPUs") && !has("cpu.max"));
+}
+
+TEST_CASE("why does not blame a quota for a deadline task on an idle CPU") {
+  const Thread periodic{101, "A", 101, -1};
+  Schedule s;
+  s.at(0).switch_to(periodic).at(5_ms).sleep(Leaves::Runnable).at(50_ms).switch_to(periodic).at(51_ms).sleep();
+  CHECK_THAT(MadeRecording(s).csv({"why"}).at(0).at("cause"), has("used up its runtime") && !has("cpu.max"));
+}
+
+TEST_CASE("why tells of an idle CPU that took the thread only at the end") {
+  Schedule s(2);
+  s.at(0, 1).switch_to(cast::c).sleep().at(0, 0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Runnable);
+  s.at(10'990_us, 1).migrate(cast::a, 0, 1).at(11_ms).switch_to(cast::a).at(12_ms).sleep().at(12_ms, 0).sleep();
+  CHECK_THAT(MadeRecording(s).csv({"why"}).at(0).at("cause"),
+             has("CPU 1 was idle meanwhile, and the kernel was slow") && !has("affinity"));
+}
+
+TEST_CASE("why draws each story, however many worse delays repeat an earlier one") {
+  Schedule s;
+  Ns time = 0;
+  for (const Thread& rival : {Thread{102, "fifo", 102, 49}, cast::c}) {
+    for (int turn = 0; turn < 30; ++turn)
+      s.switch_to(rival)
+          .wake(cast::a, RaisedIn::HardIrq)
+          .at(time += rival.tid == 102 ? 9_ms : 2_ms)
+          .switch_to(cast::a)
+          .sleep();
+  }
+  CHECK_THAT(MadeRecording(s).words({"why", "--top", "2"}), has("A fifo[102]") && has("A C[103]"));
+}
+
+TEST_CASE("a delay that may be older than the trace is told of, and does not pass a gate") {
+  const auto starved = [](bool idles) {
+    Schedule s(2);
+    s.at(0, 1).switch_to(cast::c).wake(Thread{104, "D"}).switch_to(Thread{104, "D"}).at(1_ms, 0);
+    if (idles) s.switch_to(cast::b);
+    s.running(cast::b).at(700_ms).switch_to(cast::a).at(701_ms).sleep();
+    return s.at(702_ms).wake(cast::a).at(703_ms).switch_to(cast::a).sleep();
+  };
+  const MadeRecording made(starved(false));
+  CHECK_THAT(made.run({"why", "-t", "101"}).err, has("A[101] first ran 700 ms into the trace"));
+  CHECK(made.run({"why", "-t", "104"}).err.empty());
+  const Arguments gate{"latency", "-t", "101", "--fail-if"};
+  CHECK(made.run(gate + Arguments{"max>100ms"}).status == 1);
+  CHECK(made.run(gate + Arguments{"max>100ms", "--allow-gaps"}).status == 0);
+  CHECK(made.run(gate + Arguments{"max>1s"}).status == 0);
+  CHECK(made.run(gate + Arguments{"max>1us"}).status == 3);
+  CHECK(MadeRecording(starved(true)).run(gate + Arguments{"max>100ms"}).status == 0);
 }
 
 }  // namespace timehist::test

@@ -31,7 +31,8 @@ TEST_CASE("a moment is on the trace's clock, or counts from its start") {
   CHECK(parse_moment("+9223372036s").resolve(10 * second) == end_of_time);
   CHECK(parse_moment("+1ms").resolve(unknown) == end_of_time);
   CHECK_THROWS_AS(parse_moment("+"), UsageError);
-  CHECK_THROWS_AS(parse_moment("1.0000000001"), UsageError);
+  CHECK(parse_moment("11765.899844279998").value == 11'765'899'844'279);
+  CHECK_THROWS_AS(parse_moment("1.0000000001x"), UsageError);
 }
 
 TEST_CASE("either side of a time range may be left out") {

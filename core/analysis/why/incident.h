@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/record.h"
+#include "core/stack_table.h"
 
 namespace timehist {
 
@@ -71,8 +72,14 @@ struct Incident {
   bool touches_gap = false;
   // A softirq on this thread woke a task, and one on that task woke this: so go a request and its answer over loopback.
   bool may_be_answered = false;
-  bool is_join = false;  // A sleep through most of the life of another selected thread, up to its exit.
-  Part whole;            // Queued for a delay, and a kind of sleep for a sleep.
+  // A sleep that an exit ended is no stall.
+  enum class Exit {
+    None,
+    Joined,     // It lasted through most of the life of another selected thread.
+    OfProcess,  // The main thread ended the process, and this thread with it.
+  };
+  Exit exit = Exit::None;
+  Part whole;  // Queued for a delay, and a kind of sleep for a sleep.
 
   // The conclusions.
   Nanos accounted = 0;  // For a sleep, the time that other tasks or I/O account for. For a delay, all of it.
@@ -108,6 +115,6 @@ struct Story {
 };
 
 // In the order of their worst incidents. The incidents must be sorted, worst first.
-std::vector<Story> group_into_stories(const std::vector<Incident>& incidents);
+std::vector<Story> group_into_stories(const std::vector<Incident>& incidents, const StackTable& stacks);
 
 }  // namespace timehist

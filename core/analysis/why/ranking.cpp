@@ -45,11 +45,16 @@ Wanted Ranking::wanted() const {
 void Ranking::consume(const RecordBatch& batch) { batch.visit(*this, threads_); }
 
 void Ranking::on(const Slice& slice) {
+  if (question_.at && slice.start != Start::Unknown && !slice.task.is_idle() &&
+      slice.interval().contains(question_.at->resolve(filter_.trace_start())) && filter_.shows(slice)) {
+    overview_.running = slice;
+  }
   if (!slice.is_row()) return;
   Thread& thread = threads_.ensure(index_of(slice.task.id));
   thread.left = slice.end;
   thread.asleep = !is_runnable(slice.state);
   thread.blocked = slice.state == TaskState::Blocked;
+  if (slice.state == TaskState::Sleeping) thread.slept = slice.end;
   thread.stall = 0;
   thread.may_be_answered = false;
 }
@@ -123,6 +128,7 @@ void Ranking::consider_delay(const Wait& wait) {
 void Ranking::consider_sleep(const Wait& wait, const Thread& thread) {
   const Nanos length = wait.sleep();
   if (!question_.sleeps || length <= std::max<Nanos>(question_.over, 0)) return;
+  overview_.sleeps.add(wait);
   const auto offer = [&](Shortlist& list, Nanos score) {
     if (!list.wants(score, question_.candidates)) return;
     Incident incident = incident_of(Incident::Kind::Sleep, {wait.left, wait.woken()}, wait);
@@ -156,17 +162,24 @@ void Ranking::finish(const Outcome& outcome) {
   for (Shortlist* list : {&delays_, &stalls_, &long_sleeps_}) {
     for (Incident& incident : list->heap) {
       incident.wait.task.pid = outcome.tasks[incident.task().id].ref.pid;
-      incident.is_join = is_join(incident, outcome);
+      incident.exit = exit_behind(incident, outcome);
     }
   }
 }
 
-bool Ranking::is_join(const Incident& incident, const Outcome& outcome) const {
-  if (incident.kind != Incident::Kind::Sleep || incident.wait.waker.cause != WakeCause::Task) return false;
+Incident::Exit Ranking::exit_behind(const Incident& incident, const Outcome& outcome) {
+  using Exit = Incident::Exit;
+  if (incident.kind != Incident::Kind::Sleep || incident.wait.waker.cause != WakeCause::Task) return Exit::None;
+  const auto only_exited = [&](const Task& task) {
+    return known(task.died) && task.died - incident.interval.end <= incident.duration() / 10 &&
+           threads_.ensure(index_of(task.ref.id)).slept < incident.interval.end;
+  };
   const Task& waker = outcome.tasks[incident.wait.waker.task.id];
-  if (!known(waker.died) || !filter_.selects(waker.ref, waker.prio)) return false;
+  const Task& sleeper = outcome.tasks[incident.task().id];
+  if (!only_exited(waker)) return Exit::None;
+  if (waker.ref.tid == sleeper.ref.pid && only_exited(sleeper)) return Exit::OfProcess;
   const Nanos life = waker.died - std::max(waker.born, outcome.span.begin);
-  return waker.died - incident.interval.end <= incident.duration() / 10 && incident.duration() >= life / 2;
+  return filter_.selects(waker.ref, waker.prio) && incident.duration() >= life / 2 ? Exit::Joined : Exit::None;
 }
 
 std::vector<Incident> Ranking::take_candidates() {

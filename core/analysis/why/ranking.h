@@ -22,13 +22,30 @@ struct Question {
 // What people begin to notice. Shorter incidents are shown only on request, or if there are no others.
 inline constexpr Nanos notable_incident = millisecond;
 
-// The delays of the selected threads.
+struct SleepTotals {
+  std::int64_t count = 0;
+  std::int64_t unfinished = 0;
+  Nanos time = 0;
+  Nanos blocked = 0;
+
+  // A `sign` of -1 takes it out again.
+  void add(const Wait& wait, int sign = 1) {
+    count += sign;
+    unfinished += wait.open && !known(wait.ready) ? sign : 0;
+    time += sign * wait.sleep();
+    blocked += wait.state == TaskState::Blocked ? sign * wait.sleep() : 0;
+  }
+};
+
+// The delays of the selected threads, and what else the question touches.
 struct DelayOverview {
   DeltaStats delays;
   std::int64_t long_ones = 0;
   Nanos still_waiting = unknown;  // The longest delay that the end of the trace cut.
   std::size_t threads = 0;
   TaskRef last_task;
+  SleepTotals sleeps;
+  Slice running;  // Of a selected thread, at the time that is asked about.
 };
 
 class Ranking : public Sink {
@@ -66,7 +83,8 @@ class Ranking : public Sink {
   };
   // Only a later pass can tell what a sleep was spent on. This estimates it as the wake-ups go by.
   struct Thread {
-    Nanos left = unknown;  // Its last switch-out.
+    Nanos left = unknown;   // Its last switch-out,
+    Nanos slept = unknown;  // and the last one for an ordinary sleep.
     bool asleep = false;
     bool blocked = false;
     bool counted = false;
@@ -80,7 +98,7 @@ class Ranking : public Sink {
   void consider_delay(const Wait& wait);
   void consider_sleep(const Wait& wait, const Thread& thread);
   void consider_at(const Wait& wait, const Thread& thread);
-  bool is_join(const Incident& incident, const Outcome& outcome) const;
+  Incident::Exit exit_behind(const Incident& incident, const Outcome& outcome);
   Incident incident_of(Incident::Kind kind, Interval interval, const Wait& wait) const;
 
   Question question_;

@@ -107,11 +107,10 @@ Surrounding Surroundings::of(std::size_t incident) const {
   const std::vector<QueueStay>& route = watch.incident->route;
   Surrounding found;
   for (std::size_t cpu = 0; cpu < watch.idle.size() && !route.empty(); ++cpu) {
-    const bool queued_there =
-        std::any_of(route.begin(), route.end(), [cpu](const QueueStay& stay) { return stay.cpu == cpu; });
+    Nanos queued_there = 0;
+    for (const QueueStay& stay : route) queued_there += stay.cpu == cpu ? stay.interval.length() : 0;
     const Nanos duration = watch.incident->duration();
-    if (!queued_there && watch.idle[cpu] >= duration - duration / 10)
-      found.idle_cpus.push_back(static_cast<CpuId>(cpu));
+    if (watch.idle[cpu] - queued_there >= duration - duration / 10) found.idle_cpus.push_back(static_cast<CpuId>(cpu));
   }
   for (const auto& events : watch.latest) found.events.insert(found.events.end(), events.begin(), events.end());
   std::stable_sort(found.events.begin(), found.events.end(),

@@ -20,7 +20,7 @@ struct RelatedEvent {
 };
 
 struct Surrounding {
-  std::vector<CpuId> idle_cpus;      // For nearly all of a delay, other than those that it queued on.
+  std::vector<CpuId> idle_cpus;      // For nearly all of a delay, while it queued elsewhere.
   std::vector<RelatedEvent> events;  // In time order.
 };
 

@@ -146,7 +146,8 @@ void judge(Incident& incident) {
   if (incident.kind == Incident::Kind::Unexplained || incident.duration() == 0) return;
   if (incident.was_stopped()) return;  // Its waker only let it go on, and the trace does not tell who stopped it.
   incident.verdict = delay ? tally.greatest() : judge_sleep(incident, tally);
-  if (incident.is_join) incident.accounted = 0;  // That thread's own incidents tell what held it up.
+  // A joined thread's own incidents tell what held it up.
+  if (incident.exit != Incident::Exit::None) incident.accounted = 0;
   for (const auto& [id, blame] : by_task) {
     // Of two with half each, the younger.
     if (blame.time >= incident.duration() - blame.time && id > incident.culprit.id)
@@ -163,14 +164,15 @@ void judge(Incident& incident) {
   if (incident.verdict != Verdict::Io || !incident.whole.blocked) incident.verdict = Verdict::Unknown;
 }
 
-std::vector<Story> group_into_stories(const std::vector<Incident>& incidents) {
-  std::map<std::tuple<TaskId, PartKind, NameId, Verdict, NameId>, std::size_t> places;
+std::vector<Story> group_into_stories(const std::vector<Incident>& incidents, const StackTable& stacks) {
+  std::map<std::tuple<TaskId, PartKind, NameId, Verdict, NameId, std::string_view>, std::size_t> places;
   std::vector<Story> stories;
   for (const Incident& incident : incidents) {
     const NameId cause = cause_to_group_by(incident);
     const NameId waker = incident.whole.kind == PartKind::AsleepOnTask ? incident.whole.task.name : NameId::None;
-    const auto [place, is_new] =
-        places.try_emplace({incident.task().id, incident.whole.kind, waker, incident.likely, cause}, stories.size());
+    const auto [place, is_new] = places.try_emplace({incident.task().id, incident.whole.kind, waker, incident.likely,
+                                                     cause, stacks.innermost_part(incident.whole.stack)},
+                                                    stories.size());
     if (is_new) stories.emplace_back();
     stories[place->second].incidents.push_back(&incident);
   }
