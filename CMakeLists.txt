@@ -42,6 +42,8 @@ endif()
 
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(FILES test/data/README.md test/data/sample.data test/data/inversion.data.zst test/data/pipeline.data.zst
+        DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_STRIP_FILES ON)
