@@ -30,6 +30,15 @@ class PayloadStore {
     return static_cast<std::uint32_t>(offset);
   }
 
+  // Adds one from another store, and spoils it there for the reason that EventMerger::copy_events gives.
+  std::uint32_t take(PayloadStore& other, std::uint32_t offset) {
+    const Payload payload = other[offset];
+    const std::uint32_t added = add(payload);
+    char* const spoilt = &other.bytes_[offset];
+    for (std::size_t at = 0; at < sizeof(Head) + payload.bytes.size(); at += 64) spoilt[at] = 0;
+    return added;
+  }
+
   Payload operator[](std::uint32_t offset) const {
     Head head;
     std::memcpy(&head, &bytes_[offset], sizeof head);

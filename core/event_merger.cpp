@@ -13,7 +13,7 @@ void EventMerger::push(std::unique_ptr<EventBatch>& batch) {
   has_waking_ = batch->has_waking;
   if (batch->events.empty()) return;
   const auto held = std::make_shared<std::unique_ptr<EventBatch>>(std::move(batch));
-  const EventBatch& all = **held;
+  EventBatch& all = **held;
   std::size_t from = 0;
   const auto add_pieces_up_to = [&](std::size_t end) {
     for (std::uint32_t size = 0; from < end; from += size) {
@@ -59,13 +59,17 @@ bool EventMerger::take_step(EventBatch& ordered) {
   return true;
 }
 
+// It writes to each cache line that it has read. Otherwise the core that filled the line keeps a copy, and filling it
+// again takes that core ten times as long if the two are on different dies.
 void EventMerger::copy_events(std::size_t count, int place_bits, EventBatch& ordered) const {
   const Key place_mask = (Key{1} << place_bits) - 1;
   const Piece* const pieces = active_.data();
   for (const Key key : std::span(keys_).first(count)) {
     const Piece& piece = pieces[key >> offset_bits & place_mask];
-    Event& event = ordered.events.emplace_back(piece.events[key & ((1 << offset_bits) - 1)]);
-    if (event.kind == EventKind::Mark) event.detail = ordered.payloads.add((*piece.batch)->payloads[event.detail]);
+    Event& source = piece.events[key & ((1 << offset_bits) - 1)];
+    Event& event = ordered.events.emplace_back(source);
+    source.time = unknown;
+    if (event.kind == EventKind::Mark) event.detail = ordered.payloads.take((*piece.batch)->payloads, event.detail);
   }
 }
 

@@ -30,7 +30,7 @@ class EventMerger {
 
   // The part of a run that lies in one batch.
   struct Piece {
-    const Event* events;
+    Event* events;
     std::uint32_t taken;
     std::uint32_t size;
     Nanos next_time;

@@ -41,7 +41,6 @@ class EventWriter {
     run_time_ = time;
     has_waking_ |= kind == EventKind::Waking;
     Event& event = batch_->events.emplace_back();
-    __builtin_prefetch(&event + 32, 1);  // Another core may have read this memory last.
     event.time = time;
     event.cpu = cpu;
     event.kind = kind;

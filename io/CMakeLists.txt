@@ -11,8 +11,3 @@ file(GLOB_RECURSE parts CONFIGURE_DEPENDS part.cmake)
 foreach(part IN LISTS parts)
   include(${part})
 endforeach()
-
-# On x86, a prefetch for writing is a plain one without this. Processors that lack the instruction ignore it.
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  target_compile_options(timehist_io PRIVATE -mprfchw)
-endif()
