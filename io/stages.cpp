@@ -88,7 +88,7 @@ class StageRun {
     const std::span own = std::span(seats_).subspan(thread * seats_per_thread, seats_per_thread);
     const auto began = std::chrono::steady_clock::now();
     for (auto waited = 0ns; waited < 300us && issued_ < end_; waited = std::chrono::steady_clock::now() - began) {
-      if (Seat* seat = find_work(waited < 50us ? own : seats_)) return seat;
+      if (Seat* seat = find_work(waited < 150us ? own : seats_)) return seat;
     }
     Seat* seat = nullptr;
     std::unique_lock lock(mutex_);
