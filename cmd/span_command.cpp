@@ -2,6 +2,7 @@
 #include "cmd/diagnostics.h"
 #include "cmd/distribution_report.h"
 #include "cmd/event_patterns.h"
+#include "cmd/symbol_options.h"
 #include "io/read/tracepoint/span_fields.h"
 #include "io/write/table_printer.h"
 #include "io/write/units.h"
@@ -44,12 +45,14 @@ class SpanCommand : public Command {
                  });
     options.text("by", "FIELD", "a row for each value of this field", by_);
     report_.add_to(options);
+    add_kernel_symbol_options(options, symbols_.sources);
     common_.add_to(options);
   }
 
   int run() override {
     settle_usage();
     Session session(common_.input, common_.criteria);
+    Symbolizer symbols(session.trace(), symbols_);
     SpanFields fields({{start_, end_}, by_}, session.names());
     Spans spans(fields, session.filter());
     const auto check_events = [this](const auto& trace) {
@@ -67,7 +70,7 @@ class SpanCommand : public Command {
     const SpanTotals totals = totals_of(spans);
     advise(totals);
     if (totals.nothing_paired()) report_.disqualify("--fail-if has no spans to judge");
-    return report_.deliver(describe(spans, fields), Evidence::Events, session, common_.output,
+    return report_.deliver(describe(spans, fields, symbols), Evidence::Events, session, common_.output,
                            [&totals](Output& out) { print_leftovers(totals, out); });
   }
 
@@ -81,7 +84,7 @@ class SpanCommand : public Command {
   }
 
   // Data also has the groups that hold only unmatched events, since it has no other place for their counts.
-  Distributions describe(const Spans& spans, const SpanFields& fields) {
+  Distributions describe(const Spans& spans, const SpanFields& fields, Symbolizer& symbols) {
     for (std::size_t i = 0; i < spans.groups().size(); ++i) {
       const SpanGroup& group = spans.groups()[i];
       const bool has_counts = group.unmatched_starts + group.unmatched_ends + group.voided > 0;
@@ -89,13 +92,21 @@ class SpanCommand : public Command {
     }
     const auto group = [this, &spans](std::size_t row) -> const SpanGroup& { return spans.groups()[shown_[row]]; };
     const auto value = [this, &fields](std::size_t row) { return fields.value_of(shown_[row]); };
+    const auto readable = [this, value, &fields, &symbols](std::size_t row) {
+      const std::uint64_t address = fields.address_of(shown_[row]);
+      const std::string function(address != 0 ? symbols.kernel_symbols().function_at(address).name : "");
+      return function.empty() ? value(row) : function;
+    };
 
     Distributions groups{.keys = {"spans", shown_.size()}, .noun = "span", .unfinished = "open"};
     groups.of = [group](std::size_t row) -> const Distribution& { return group(row).spans; };
-    groups.label = [this, value](std::size_t row) {
-      return by_.empty() ? "the span" : fmt::format("{}={}", by_, cell_text(value(row), Unit::Text));
+    groups.label = [this, readable](std::size_t row) {
+      return by_.empty() ? "the span" : fmt::format("{}={}", by_, cell_text(readable(row), Unit::Text));
     };
-    if (!by_.empty()) groups.keys.add("value", by_, Unit::Text, value);
+    if (!by_.empty()) {
+      groups.keys.add("", by_, Unit::Text, readable);
+      groups.keys.add("value", "", Unit::Text, value);
+    }
     const auto add_count = [&](const char* key, std::int64_t SpanGroup::*count) {
       groups.keys.add(key, "", Unit::Count, [group, count](std::size_t row) { return group(row).*count; });
     };
@@ -128,6 +139,7 @@ class SpanCommand : public Command {
   SpanDefinition::Side start_;
   SpanDefinition::Side end_;
   std::string by_;
+  ChainSettings symbols_;
   std::vector<std::size_t> shown_;  // The group of each row.
 };
 

@@ -2,6 +2,11 @@
 
 namespace timehist {
 
+void add_kernel_symbol_options(Options& options, SymbolSources& sources) {
+  options.text("kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms", sources.kallsyms);
+  options.text("vmlinux,k", "FILE", "the recorded kernel's image, with its symbols", sources.vmlinux);
+}
+
 void SymbolOptions::add_to(Options& options, std::string_view default_depth) {
   options.group("Call chains");
   options.flag("call-graph,g", "show call chains if the trace has them (default; --no-call-graph does not)",
@@ -10,8 +15,7 @@ void SymbolOptions::add_to(Options& options, std::string_view default_depth) {
                 ChainSettings::deepest);
   options.list("excl,x", "LIST", "frames to drop, by name or shell pattern",
                [this](const std::string& item) { settings.excluded.add(item); });
-  options.text("kallsyms", "FILE", "a copy of the recorded kernel's /proc/kallsyms", settings.sources.kallsyms);
-  options.text("vmlinux,k", "FILE", "the recorded kernel's image, with its symbols", settings.sources.vmlinux);
+  add_kernel_symbol_options(options, settings.sources);
   options.text("symfs", "DIR", "look for programs and libraries under this folder", settings.sources.symfs);
 }
 

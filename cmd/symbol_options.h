@@ -6,6 +6,9 @@
 
 namespace timehist {
 
+// --kallsyms and --vmlinux.
+void add_kernel_symbol_options(Options& options, SymbolSources& sources);
+
 struct SymbolOptions {
   bool call_graph = true;
   ChainSettings settings;

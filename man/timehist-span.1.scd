@@ -43,7 +43,8 @@ At most 1048576 spans can be open at once, and *--by* can have 65536 values.
 
 *--by* _FIELD_
 	Print a row for each value of this field of the start or, if the start has no
-	such field, of the end.
+	such field, of the end. The text names a pointer to a kernel function, from the
+	symbols that *timehist*(1) would use; *--kallsyms* and *-k* work as they do there.
 
 *--sort* _FIGURE_, *--top* _N_, *--histogram*, *--fail-if* _LIMIT_[,_LIMIT_...], *--allow-gaps*
 	As in *timehist-latency*(1). A span that is still open fails a limit if its

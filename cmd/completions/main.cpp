@@ -44,6 +44,7 @@ _timehist() {{
   COMPREPLY=()
   if [[ $current == = ]]; then current=''; elif [[ $previous == = ]]; then previous=${{COMP_WORDS[COMP_CWORD - 2]}}; fi
   for word in "${{COMP_WORDS[@]:1:COMP_CWORD-1}}"; do
+    [[ $word == -- && $previous == -- && $command == record ]] && mapfile -t COMPREPLY < <(compgen -c -- "$current")
     [[ $word == -- ]] && return
     [[ -z $command && ' {0} ' == *" $word "* ]] && command=$word
   done
@@ -57,9 +58,15 @@ complete -o default -F _timehist timehist
                      fmt::join(names, " "), cases);
 }
 
+std::string zsh_operands(const CommandInfo& info) {
+  if (info.name.empty()) return " '1: :{_describe command subcommands}'";
+  if (info.name == "record") return " '*:: : _normal'";
+  return info.operands.empty() ? "" : " '*:operand:_files'";
+}
+
 std::string zsh_specs(const CommandInfo& info) {
   const Invocation invocation(info);
-  std::string specs = info.operands.empty() ? "" : " '*:operand:_files'";
+  std::string specs = zsh_operands(info);
   for (const Option& option : invocation.options.all()) {
     std::string help;
     for (const char c : option.help) help.append(c == '[' || c == ']' ? 1 : 0, '\\') += c;
@@ -83,16 +90,14 @@ std::string zsh_script() {
   std::string commands;
   for (const CommandInfo* info : all_commands().subspan(1)) {
     commands += "\n  " + shell_word(fmt::format("{}:{}", info->name, info->summary));
-    cases += fmt::format("  {})\n    shift words\n    ((CURRENT--))\n    _arguments -s -S{} ;;\n", info->name,
+    cases += fmt::format("  {})\n    words[at]=()\n    ((CURRENT--))\n    _arguments -s -S{} ;;\n", info->name,
                          zsh_specs(*info));
   }
   return fmt::format(R"sh(#compdef timehist
-local -a commands=({})
-if ((CURRENT == 2)) && [[ $PREFIX != -* ]]; then
-  _describe command commands
-  return
-fi
-case $words[2] in
+local -a subcommands=({})
+local at=2
+[[ $words[2] == (-i|--input) ]] && at=4
+case ${{${{words[1,CURRENT-1]}}[at]}} in
 {}  *)
     _arguments -s{} ;;
 esac
@@ -103,16 +108,18 @@ esac
 std::string fish_script() {
   std::string script = "complete -c timehist -f\n";
   std::string names;
+  for (const CommandInfo* info : all_commands().subspan(1)) names += fmt::format(" {}", info->name);
+  const std::string without_command = fmt::format("complete -c timehist -n 'not __fish_seen_subcommand_from{}'", names);
   for (const CommandInfo* info : all_commands().subspan(1)) {
-    names += fmt::format(" {}", info->name);
-    script += fmt::format("complete -c timehist -n __fish_use_subcommand -a {} -d {}\n", info->name,
-                          shell_word(info->summary));
+    script += fmt::format("{} -a {} -d {}\n", without_command, info->name, shell_word(info->summary));
   }
   for (const CommandInfo* info : all_commands()) {
     const std::string start = info->name.empty()
-                                  ? fmt::format("complete -c timehist -n 'not __fish_seen_subcommand_from{}'", names)
+                                  ? without_command
                                   : fmt::format("complete -c timehist -n '__fish_seen_subcommand_from {}'", info->name);
     if (!info->operands.empty()) script += start + " -F\n";
+    if (info->name == "record")
+      script += start + " -a '(test (commandline -opc)[-1] = --; and __fish_complete_command)'\n";
     const Invocation invocation(*info);
     for (const Option& option : invocation.options.all()) {
       const bool valued = option.takes == Takes::Value || option.takes == Takes::Values;

@@ -158,6 +158,7 @@ TEST_CASE("bash completes commands, options and values") {
   CHECK(offers("latency --hi") == "--histogram\n");
   CHECK(offers("latency --by p") == "process prio\n");
   CHECK(offers("why --format = j") == "json\n");
+  CHECK_THAT(offers("record -- mapfil"), has("mapfile"));
 }
 
 TEST_CASE("fish completes options and values") {
@@ -166,9 +167,10 @@ TEST_CASE("fish completes options and values") {
   const Outcome outcome =
       run_program({"fish", "--no-config", "-c",
                    "source " + build_path("completions/timehist.fish") +
-                       "; complete -C 'timehist why --sl'; complete -C 'timehist latency --kind w'"},
+                       "; complete -C 'timehist why --sl'; complete -C 'timehist latency --kind w'; complete -C "
+                       "'timehist -i a.data sta'; complete -C 'timehist record -- basena'"},
                   {.environment = {{"HOME", home.path()}}});
-  CHECK_THAT(outcome.out, has("--sleep\t") && has("wakeup\t"));
+  CHECK_THAT(outcome.out, has("--sleep\t") && has("wakeup\t") && has("states\t") && has("basename"));
 }
 
 TEST_CASE("zsh completes options and values") {
@@ -178,12 +180,14 @@ TEST_CASE("zsh completes options and values") {
     zmodload zsh/zpty
     zpty shell zsh -fi
     zpty -w shell "fpath=($1 \$fpath); autoload compinit; compinit -uD; timehist() { print GOT \$@ END; }"
-    zpty -w shell $'timehist latency --histo\t--kind wa\t'
-    zpty -r shell text '*GOT latency*END*'
+    zpty -w shell $'timehist rec\t--no-comp\t-- basenam\t'
+    zpty -w shell $'timehist -i a.data lat\t--histo\t--kind wa\t'
+    zpty -r shell text '*GOT -i*END*'
     print -r -- $text)sh",
                                        "zsh", build_path("completions")},
                                       {.timeout_seconds = 60});
-  CHECK_THAT(outcome.out, has("GOT latency --histogram --kind wakeup END"));
+  CHECK_THAT(outcome.out, has("GOT record --no-compress -- basename END") &&
+                              has("GOT -i a.data latency --histogram --kind wakeup END"));
 }
 
 }  // namespace timehist::test

@@ -199,4 +199,29 @@ TEST_CASE("span says that a filter does not go by the task in its key") {
   CHECK(run_timehist(wakeups).err.empty());
 }
 
+TEST_CASE("span finds the fields of a switch in every form of text") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).wake(cast::b).at(4_ms).switch_to(cast::b).at(5_ms).sleep();
+  const TempDir dir;
+  const std::string path = write_as(dir / "trace", s.trace(), GENERATE("text", "text-report", "text-script"));
+  const CsvRow row = timehist_csv({"span", "-i", path, "--start", "sched_waking", "--end", "sched_switch", "--key",
+                                   "pid=next_pid", "--by", "prev_comm"})
+                         .at(0);
+  CHECK(Lines{row.at("value"), row.at("total_ns")} == Lines{"A", "3000000"});
+}
+
+TEST_CASE("span names a kernel function in text, and keeps its address in data") {
+  constexpr std::uint64_t text = 0xffffffff81000000;
+  const TracepointText work = made_tracepoint("work:work", 902, {{"void * function", 8}}, R"("%ps", REC->function)");
+  Schedule s;
+  s.at(0).mmap({text, 0x1000, text, "[kernel.kallsyms]_text"}).switch_to(cast::a);
+  for (const Ns time : {1_ms, 3_ms}) s.at(time).event(work, made_record(false).u64(text + 0x100).str());
+  const TempDir dir;
+  const std::string symbols = write_file(
+      dir / "kallsyms", "ffffffff81000000 T _text\nffffffff81000100 T flush_disk\nffffffff81001000 T _etext\n");
+  const Arguments span{"span", "--start", "work:work", "--end", "work:work", "--by", "function", "--kallsyms", symbols};
+  CHECK_THAT(MadeRecording(s).words(span), has("flush_disk 1 2.00 ms"));
+  CHECK(MadeRecording(s).csv(span).at(0).at("value") == "0xffffffff81000100");
+}
+
 }  // namespace timehist::test

@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "io/read/cursor.h"
+#include "io/read/text/sched_fields.h"
 
 namespace timehist {
 namespace {
@@ -42,6 +43,27 @@ std::size_t value_length(std::string_view text, bool is_comm) {
   return std::min(end, text.size());
 }
 
+// The plugin of trace-cmd and perf prints switches and wake-ups without the names of their fields.
+bool add_plugin_fields(std::string_view event, std::string_view text, std::vector<Field>& fields) {
+  const bool is_switch = event == "sched_switch";
+  if (!(is_switch || event.starts_with("sched_wakeup")) || text.starts_with(is_switch ? "prev_comm=" : "comm="))
+    return false;
+  SchedFields found;
+  if (!parse_sched_fields(is_switch ? EventKind::Switch : EventKind::Wakeup, text, found)) return false;
+  const auto add_task = [&fields](const TaskFields& task, const char* comm, const char* pid, const char* prio) {
+    fields.insert(fields.end(), {{comm, task.name}, {pid, std::int64_t{task.tid}}, {prio, std::int64_t{task.prio}}});
+  };
+  if (is_switch) {
+    add_task(found.leaver, "prev_comm", "prev_pid", "prev_prio");
+    fields.push_back({"prev_state", found.state});
+    add_task(found.task, "next_comm", "next_pid", "next_prio");
+  } else {
+    add_task(found.task, "comm", "pid", "prio");
+    fields.push_back({"target_cpu", std::int64_t{found.to_cpu}});
+  }
+  return true;
+}
+
 }  // namespace
 
 FieldReader::FieldReader(FieldLayout layout, ByteOrder order) : layout_(std::move(layout)), order_(order) {
@@ -73,8 +95,9 @@ FieldValue FieldReader::read(std::string_view record) const {
   return Numbers{bytes, whole ? layout_.element_size : 1, whole && layout_.is_signed, order_};
 }
 
-void add_text_fields(std::string_view text, std::vector<Field>& fields) {
+void add_text_fields(std::string_view event, std::string_view text, std::vector<Field>& fields) {
   constexpr std::size_t most_fields = 256;
+  if (add_plugin_fields(event, text, fields)) return;
   while (!text.empty() && fields.size() < most_fields) {
     const bool bracketed = text.starts_with('[');
     if (bracketed) text.remove_prefix(1);

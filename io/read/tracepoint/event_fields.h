@@ -62,7 +62,7 @@ class FieldReader {
 };
 
 // Adds the name=value pairs of a printed event. Of two with one name the later counts: a comm can hold a false one.
-void add_text_fields(std::string_view text, std::vector<Field>& fields);
+void add_text_fields(std::string_view event, std::string_view text, std::vector<Field>& fields);
 
 // As in 42, 0xffff8881, sda or [42,0,7]; ? if the value is missing. Text stays raw.
 void append_value(const FieldValue& value, std::string& text);

@@ -61,7 +61,7 @@ void MarkDecoder::describe(const EventType& told, Type& type) {
 const std::vector<Field>& MarkDecoder::fields(Payload payload) {
   const Type& type = type_of(payload);
   fields_.clear();
-  if (!type.format) add_text_fields(payload.bytes, fields_);
+  if (!type.format) add_text_fields(info_.types[payload.type].name, payload.bytes, fields_);
   for (const FieldReader& reader : type.readers) fields_.push_back({reader.name(), reader.read(payload.bytes)});
   return fields_;
 }

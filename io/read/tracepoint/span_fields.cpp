@@ -47,7 +47,7 @@ SpanFields::Plan SpanFields::make_plan(SpanSide side, const EventType& type, std
     }
   } else {
     std::vector<Field> fields;
-    add_text_fields(first_text, fields);
+    add_text_fields(type.name, first_text, fields);
     for (const Field& field : fields) known.push_back({std::string(field.name), {From::Text}});
   }
   known.insert(
@@ -115,7 +115,7 @@ void SpanFields::read(const Mark& mark, const Payload& payload, SpanEdge& start,
 SpanEdge::Found SpanFields::read_edge(const Plan& plan, const Mark& mark, const Payload& payload, SpanEdge& edge) {
   if (plan.is_text) {
     text_fields_.clear();
-    add_text_fields(payload.bytes, text_fields_);
+    add_text_fields(info_->types[payload.type].name, payload.bytes, text_fields_);
   }
 
   if (edge.key.size() != 8 * plan.key.size()) edge.key.resize(8 * plan.key.size());
@@ -154,6 +154,7 @@ std::size_t SpanFields::group_of(const FieldValue& value) {
     throw Error(fmt::format("--by: '{}' has over {} values, which is the limit; choose a field with fewer",
                             definition_.by, most_groups));
   }
+  addresses_.push_back(std::holds_alternative<Address>(value) ? *bits : 0);
   const auto number = static_cast<std::int64_t>(bits.value_or(0));
   if (std::holds_alternative<std::int64_t>(value) || (std::holds_alternative<std::uint64_t>(value) && number >= 0)) {
     values_.emplace_back(number);

@@ -33,7 +33,8 @@ class SpanFields : public SpanEdges {
   void open(const TraceInfo& info);
   void read(const Mark& mark, const Payload& payload, SpanEdge& start, SpanEdge& end) override;
 
-  const Cell& value_of(std::size_t group) const { return values_[group]; }  // Of the field `by`.
+  const Cell& value_of(std::size_t group) const { return values_[group]; }         // Of the field `by`.
+  std::uint64_t address_of(std::size_t group) const { return addresses_[group]; }  // The same if it is a pointer, or 0.
 
  private:
   struct Getter {
@@ -67,6 +68,7 @@ class SpanFields : public SpanEdges {
   std::string group_key_;
   tsl::robin_map<std::string, std::size_t> groups_;
   std::vector<Cell> values_{Cell()};
+  std::vector<std::uint64_t> addresses_{0};
 };
 
 }  // namespace timehist
