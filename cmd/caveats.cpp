@@ -32,9 +32,9 @@ std::string why_nothing_matched(const Criteria& criteria, Interval window, const
   if (has_switches && !has_cpu)
     return "the trace has switches on CPU " + cpus_with(outcome.health, &CpuHealth::switches);
   const bool narrowed = criteria.by_length() || criteria.time.start || criteria.time.stop || !criteria.cpus.empty();
+  if (narrowed) return "each must hold at once, so widen one";
   if (!criteria.prios.empty())
     return "--prio takes the kernel's scale, on which real-time priority N is 99-N and nice N is 120+N";
-  if (narrowed) return "each must hold at once, so widen one";
   return criteria.process_names.empty() ? "'timehist -s' lists the tasks and their ids"
                                         : "-p takes the name of a process, and -c that of a thread";
 }
@@ -95,8 +95,8 @@ std::optional<Doubt> possible_starvation(Filter& filter, const NameTable& names,
     if (!filter.shows_delay(known_by_now)) continue;
     return Doubt{
         wait->delay(),
-        fmt::format("{} first ran {} into the trace, with no wake-up, so it may have waited for CPU {} all that "
-                    "time; 'timehist -s -C {} --time ,{}' shows who held it",
+        fmt::format("{} first ran {} into the trace, with no wake-up, so it may have waited for CPU {} all that time; "
+                    "the summary with -C {} --time ,{} shows who held it",
                     task_label(known_by_now.task, names), duration_text(wait->delay()), wait->cpu, wait->cpu,
                     time_text(wait->end))};
   }

@@ -12,7 +12,8 @@ std::size_t measure_named(std::string_view name) {
   for (const std::size_t measure : {run_measure, switches_measure}) {
     if (name == name_of_measure(measure).name) return measure;
   }
-  return static_cast<std::size_t>(&figure_named(name == "delays" ? "count" : name, ", run, switches") - figures.data());
+  return static_cast<std::size_t>(&figure_named(name == "delays" ? "count" : name, ", delays, run, switches") -
+                                  figures.data());
 }
 
 std::string first_few(std::span<const std::string> names) {
@@ -73,6 +74,7 @@ class DiffCommand : public Command {
     const PassResult& result = session.run({{&latency, &summary}});
     comparison_.add(side, latency, summary, session.names());
     gate_.examine(session, Evidence::Delays);
+    if (side == &Change::after) gate_.look_for_starvation(session);
     for (const std::string& caveat : session.caveats())
       caveats_.push_back(caveat.starts_with(path) ? caveat : fmt::format("{}: {}", path, caveat));
     if (!result.corruption.empty()) corruption_ = result.corruption;

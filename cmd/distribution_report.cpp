@@ -27,6 +27,7 @@ void DistributionReport::add_to(Options& options) {
 int DistributionReport::deliver(const Distributions& groups, Evidence evidence, Session& session,
                                 const OutputOptions& output, const std::function<void(Output&)>& epilogue) {
   gate_.examine(session, evidence);
+  if (evidence != Evidence::Events) gate_.look_for_starvation(session);
   bool has_samples = false;
   for (std::size_t i = 0; i < groups.keys.rows; ++i) has_samples |= !groups.of(i).empty();
   for (const Limit& limit : gate_.limits()) {

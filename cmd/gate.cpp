@@ -16,12 +16,8 @@ void Gate::add_to(Options& options, std::string help, std::function<bool(const L
 }
 
 void Gate::examine(Session& session, Evidence needed) {
-  const PassResult& result = session.result();
-  const std::optional<Doubt> doubt = needed == Evidence::Events
-                                         ? std::nullopt
-                                         : possible_starvation(session.filter(), session.names(), result.outcome);
-  if (doubt) doubts_.push_back(fmt::format("{}: {}", session.trace().input.name(), doubt->text));
   if (limits_.empty()) return;
+  const PassResult& result = session.result();
   const Health& health = result.outcome.health;
   const auto check = [&](bool flawed, const char* flaw) {
     if (flawed && flaw_.empty()) flaw_ = fmt::format("{} {}", session.trace().input.name(), flaw);
@@ -32,13 +28,18 @@ void Gate::examine(Session& session, Evidence needed) {
   check(health.total(&CpuHealth::gaps) > 0, "lost events");
   check(needed != Evidence::Events && result.outcome.coverage.partial(), "holds only some tasks or CPUs");
   check(needed == Evidence::Delays && health.wakeups == 0 && health.unknown_delays > 0, "has no wake-up events");
-  const auto is_in_doubt = [&doubt](const Limit& limit) {
-    return limit.figure == "max" && limit.kind == Limit::Kind::Value && limit.exceeded_by(doubt->delay);
-  };
-  if (doubt && std::any_of(limits_.begin(), limits_.end(), is_in_doubt) && doubted_.empty())
-    doubted_ = session.trace().input.name();
   const std::vector<std::string> unmatched = unmatched_items(session.filter().criteria(), session.names(), result);
   if (!unmatched.empty()) disqualify("--fail-if cannot judge a task that is not there: " + unmatched.front());
+}
+
+void Gate::look_for_starvation(Session& session) {
+  const std::optional<Doubt> doubt = possible_starvation(session.filter(), session.names(), session.result().outcome);
+  if (!doubt) return;
+  doubts_.push_back(fmt::format("{}: {}", session.trace().input.name(), doubt->text));
+  for (const Limit& limit : limits_) {
+    if (limit.figure == "max" && limit.kind == Limit::Kind::Value && limit.exceeded_by(doubt->delay))
+      doubted_ = session.trace().input.name();
+  }
 }
 
 void Gate::offend(const Limit& limit, std::string_view who, std::string_view what) {

@@ -22,6 +22,8 @@ class Gate {
   // Call these for each recording, and for each offender.
   void examine(Session& session, Evidence needed);
   void offend(const Limit& limit, std::string_view who, std::string_view what);
+  // Call it for each recording whose own delays are judged.
+  void look_for_starvation(Session& session);
   // There is no verdict, for a reason that --allow-gaps does not excuse.
   void disqualify(std::string reason) { disqualified_ = std::move(reason); }
 

@@ -70,8 +70,7 @@ void Investigation::set_lesser_ones_aside() {
   // or answered over loopback. And one that slept through the last half of the trace may be stuck.
   const Nanos span = session_.result().outcome.span.length();
   const auto may_be_late = [&](const Incident& it) {
-    const bool waited_for_task = it.whole.kind == PartKind::AsleepOnTask && it.exit != Incident::Exit::OfProcess;
-    return !question_.delays || it.accounted > 0 || waited_for_task || it.may_be_answered ||
+    return !question_.delays || it.accounted > 0 || it.whole.kind == PartKind::AsleepOnTask || it.may_be_answered ||
            (it.never_ended() && it.duration() >= span / 2);
   };
   const auto is_long = [](const Incident& it) { return it.duration() > notable_incident; };
@@ -90,8 +89,10 @@ std::optional<SleepTotals> Investigation::weighty_sleeps_left_out() const {
   for (const Incident& incident : incidents_) {
     if (incident.kind == Incident::Kind::Sleep) rest.add(incident.wait, -1);
   }
-  const Nanos worst = std::max(incidents_.empty() ? 0 : incidents_.front().accounted, notable_incident);
-  return rest.count > 0 && std::max(longest_dropped_, rest.blocked) > 2 * worst ? std::optional(rest) : std::nullopt;
+  const Incident none{.interval = {0, 0}};
+  const Incident& worst = incidents_.empty() ? none : incidents_.front();
+  const bool stands_out = std::max(longest_dropped_, rest.blocked) > 2 * std::max(worst.accounted, notable_incident);
+  return stands_out && rest.time > worst.duration() / 2 ? std::optional(rest) : std::nullopt;
 }
 
 }  // namespace timehist

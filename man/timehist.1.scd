@@ -194,7 +194,8 @@ A wake-up or migration row is shown if either task is selected.
 
 *--format* text|csv|json
 	CSV and JSON give times as integer nanoseconds. In JSON, rows are JSON Lines,
-	and a report is one object on one line. docs/fields.md lists the fields.
+	and a report is one object on one line. fields.md, in the package's docs, lists
+	the fields.
 
 *--color*[=auto|always|never]
 	By default the text is coloured on a terminal: delays from 1 ms are yellow,

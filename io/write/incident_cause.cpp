@@ -17,9 +17,10 @@ std::string idle_hint(const Incident& incident, const IdleCpus& idle_cpus) {
   IntList list;
   for (const CpuId cpu : *idle_cpus) list.append(cpu);
   const bool one = idle_cpus->size() == 1;
-  return fmt::format(
-      " {} {} {} idle meanwhile, {}.", one ? "CPU" : "CPUs", list.text(), one ? "was" : "were",
-      list.contains(incident.wait.cpu) ? "and the kernel was slow to move it" : "so check its affinity and cpuset");
+  const bool may_use_one = std::any_of(incident.route.begin(), incident.route.end(),
+                                       [&list](const QueueStay& stay) { return list.contains(stay.cpu); });
+  return fmt::format(" {} {} {} idle meanwhile, {}.", one ? "CPU" : "CPUs", list.text(), one ? "was" : "were",
+                     may_use_one ? "yet the kernel queued it elsewhere" : "so check its affinity and cpuset");
 }
 
 std::string contention_advice(const Incident& incident, bool behind_inferiors, const IdleCpus& idle_cpus) {
@@ -34,8 +35,7 @@ std::string contention_advice(const Incident& incident, bool behind_inferiors, c
   if (own >= first_normal_prio &&
       incident.key_path.back().time > std::max(longest_fair_turn, incident.duration() / 4)) {
     return " Fair sharing seldom gives one rival so long. Look for a cgroup's quota or low weight (cpu.max, "
-           "cpu.weight), "
-           "or for kernel code that cannot be preempted." +
+           "cpu.weight), for the policy SCHED_IDLE, or for kernel code that cannot be preempted." +
            idle_hint(incident, idle_cpus);
   }
   if (idle_cpus && idle_cpus->empty()) return " It needs more CPUs, fewer rivals or a higher priority.";
@@ -166,7 +166,7 @@ std::string IncidentText::cause(const Incident& incident, const IdleCpus& idle_c
         "a signal or a debugger had stopped it (state T). The event signal:signal_generate, which -e records and "
         "prints, tells who sent the signal.";
   } else if (incident.exit == Incident::Exit::OfProcess && !incident.whole.presumed) {
-    text = "it slept until its process ended, so it was probably idle.";
+    text = "it slept until its process ended. It may have been idle, or stuck.";
   } else if (incident.exit == Incident::Exit::Joined && !incident.whole.presumed) {
     text = fmt::format("it waited for {} to exit, as a join does.", label(incident.whole.task));
   } else if (incident.verdict != Verdict::Unknown) {

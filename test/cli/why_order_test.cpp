@@ -84,15 +84,16 @@ TEST_CASE("a wait is no join if its waker sleeps again before it exits") {
 TEST_CASE("a thread that sleeps until its process ends was not stalled by the main thread") {
   const Thread leader{100, "main", 100};
   const Thread worker{101, "worker", 100};
-  const auto ending = [&](Leaves worker_leaves) {
+  const auto ending = [&](Leaves worker_leaves, Ns main_goes_on) {
     Schedule s;
-    s.at(0).switch_to(worker).at(1_ms).switch_to(leader).at(300_ms).wake(worker).at(300'100_us);
-    return s.switch_to(worker, Leaves::Zombie).at(301_ms).sleep(worker_leaves);
+    s.at(0).switch_to(worker).at(1_ms).switch_to(leader).at(300_ms).wake(worker).at(300'100_us + main_goes_on);
+    return s.switch_to(worker, Leaves::Zombie).at(301_ms + main_goes_on).sleep(worker_leaves);
   };
-  CHECK(worst_of_a(ending(Leaves::Dead)) == "contention main 0 held:100=100");
-  CHECK(worst_of_a(ending(Leaves::Sleeping)) == "slow-waker main 299 running:100=299000");
-  CHECK_THAT(MadeRecording(ending(Leaves::Dead)).words({"why", "-t", "101", "--sleep"}),
-             has("until its process ended"));
+  const CsvRow killed = MadeRecording(ending(Leaves::Dead, 0)).csv({"why", "-t", "101"}).at(0);
+  CHECK(killed.at("accounted_ns") == "0");
+  CHECK_THAT(killed.at("cause"), has("until its process ended"));
+  for (const Schedule& stalled : {ending(Leaves::Sleeping, 0), ending(Leaves::Dead, 20_ms)})
+    CHECK(MadeRecording(stalled).csv({"why", "-t", "101"}).at(0).at("accounted_ns") == "299000000");
 }
 
 TEST_CASE("the worst incident is the same in data as in text, also with --top") {

@@ -403,7 +403,7 @@ TEST_CASE("why tells of an idle CPU that took the thread only at the end") {
   s.at(0, 1).switch_to(cast::c).sleep().at(0, 0).switch_to(cast::a).at(1_ms).switch_to(cast::b, Leaves::Runnable);
   s.at(10'990_us, 1).migrate(cast::a, 0, 1).at(11_ms).switch_to(cast::a).at(12_ms).sleep().at(12_ms, 0).sleep();
   CHECK_THAT(MadeRecording(s).csv({"why"}).at(0).at("cause"),
-             has("CPU 1 was idle meanwhile, and the kernel was slow") && !has("affinity"));
+             has("CPU 1 was idle meanwhile, yet the kernel queued it elsewhere") && !has("affinity"));
 }
 
 TEST_CASE("why draws each story, however many worse delays repeat an earlier one") {
@@ -436,7 +436,10 @@ TEST_CASE("a delay that may be older than the trace is told of, and does not pas
   CHECK(made.run(gate + Arguments{"max>100ms", "--allow-gaps"}).status == 0);
   CHECK(made.run(gate + Arguments{"max>1s"}).status == 0);
   CHECK(made.run(gate + Arguments{"max>1us"}).status == 3);
-  CHECK(MadeRecording(starved(true)).run(gate + Arguments{"max>100ms"}).status == 0);
+  const MadeRecording healthy(starved(true));
+  CHECK(healthy.run(gate + Arguments{"max>100ms"}).status == 0);
+  CHECK(run_timehist({"diff", made.path(), healthy.path(), "--fail-if", "max>100ms"}).status == 0);
+  CHECK(run_timehist({"diff", healthy.path(), made.path(), "--fail-if", "max>100ms"}).status == 1);
 }
 
 }  // namespace timehist::test

@@ -177,7 +177,10 @@ Incident::Exit Ranking::exit_behind(const Incident& incident, const Outcome& out
   const Task& waker = outcome.tasks[incident.wait.waker.task.id];
   const Task& sleeper = outcome.tasks[incident.task().id];
   if (!only_exited(waker)) return Exit::None;
-  if (waker.ref.tid == sleeper.ref.pid && only_exited(sleeper)) return Exit::OfProcess;
+  constexpr Nanos longest_kill = 2 * millisecond;  // If they go on for longer, it may have been an ordinary wake-up.
+  const bool both_ended =
+      only_exited(sleeper) && std::max(waker.died, sleeper.died) - incident.interval.end <= longest_kill;
+  if (waker.ref.tid == sleeper.ref.pid && both_ended) return Exit::OfProcess;
   const Nanos life = waker.died - std::max(waker.born, outcome.span.begin);
   return filter_.selects(waker.ref, waker.prio) && incident.duration() >= life / 2 ? Exit::Joined : Exit::None;
 }
