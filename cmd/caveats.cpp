@@ -88,19 +88,17 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
 }
 
 std::optional<Doubt> possible_starvation(Filter& filter, const NameTable& names, const Outcome& outcome) {
-  const std::vector<Wait>& waits = outcome.health.possible_starvations;
-  for (auto wait = waits.rbegin(); wait != waits.rend(); ++wait) {
-    Wait known_by_now = *wait;
-    known_by_now.task.pid = outcome.tasks[wait->task.id].ref.pid;
-    if (!filter.shows_delay(known_by_now)) continue;
-    return Doubt{
-        wait->delay(),
-        fmt::format("{} first ran {} into the trace, with no wake-up, so it may have waited for CPU {} all that time; "
-                    "the summary with -C {} --time ,{} shows who held it",
-                    task_label(known_by_now.task, names), duration_text(wait->delay()), wait->cpu, wait->cpu,
-                    time_text(wait->end))};
+  Wait longest;
+  for (Wait wait : outcome.health.possible_starvations) {
+    wait.task.pid = outcome.tasks[wait.task.id].ref.pid;
+    if (wait.delay() > longest.delay() && filter.shows_delay(wait)) longest = wait;
   }
-  return std::nullopt;
+  if (!longest.task.exists()) return std::nullopt;
+  return Doubt{longest.delay(),
+               fmt::format("{0} first ran {1} into the trace, with no wake-up, so it may have waited for CPU {2} all "
+                           "that time; the summary with -C {2} --time ,{3} shows who held it",
+                           task_label(longest.task, names), duration_text(longest.delay()), longest.cpu,
+                           time_text(longest.end))};
 }
 
 std::vector<std::string> unmatched_items(const Criteria& criteria, const NameTable& names, const PassResult& result) {
