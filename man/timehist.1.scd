@@ -210,7 +210,7 @@ A wake-up or migration row is shown if either task is selected.
 	Say on stderr what each pass read and how long it took.
 
 *-h*, *--help*
-	Show the options and some examples.
+	Show the options and some examples. *timehist help* _COMMAND_ does the same.
 
 *--version*
 	Show the version.
