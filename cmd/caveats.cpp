@@ -77,11 +77,15 @@ std::vector<std::string> recording_caveats(const PassResult& result) {
   if (remedies.empty()) remedies.emplace_back("a whole copy of the recording may have them");
   std::vector<std::string> costs;
   if (health.unknown_runs > 0) costs.push_back(counted(health.unknown_runs, "run time"));
-  if (health.unknown_delays > 0) costs.push_back(counted(health.unknown_delays, "delay"));
+  if (coverage.per_task && health.unknown_runs > 0) {  // It lacks the switch-ins at which those are counted.
+    costs.emplace_back(health.unknown_runs == 1 ? "its delay" : "their delays");
+  } else if (health.unknown_delays > 0)
+    costs.push_back(counted(health.unknown_delays, "delay"));
   const std::string switches = counted(health.total(&CpuHealth::switches), "switch", "switches");
-  const std::string cost = costs.empty() ? "the figures around that are"
-                                         : fmt::format("{} in {} {}", fmt::join(costs, " and "), switches,
-                                                       health.unknown_runs + health.unknown_delays == 1 ? "is" : "are");
+  const std::string cost =
+      costs.empty() ? "the figures around that are"
+                    : fmt::format("{} in {} {}", fmt::join(costs, " and "), switches,
+                                  costs.size() == 1 && health.unknown_runs + health.unknown_delays == 1 ? "is" : "are");
   lines.push_back(
       fmt::format("{}, so {} unknown; {}", fmt::join(causes, ", and "), cost, fmt::join(remedies, ", and ")));
   return lines;

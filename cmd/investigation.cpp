@@ -5,6 +5,11 @@
 #include <tuple>
 
 namespace timehist {
+namespace {
+
+bool is_long(const Incident& incident) { return incident.duration() > notable_incident; }
+
+}  // namespace
 
 void Investigation::rank(const ReadOptions& read) {
   incidents_ = ranking_.take_candidates();
@@ -59,7 +64,7 @@ void Investigation::put_in_order() {
 void Investigation::tell_stories() {
   stories_ = group_into_stories(incidents_, session_.trace().stacks);
   for (Story& story : stories_) {
-    const bool short_ones_count = !only_notable() || story.worst().duration() <= notable_incident;
+    const bool short_ones_count = !only_notable() || !is_long(story.worst()) || story.worst().adds_up;
     story.maybe_more = ranking_.passed_over(story.worst()) > (short_ones_count ? 0 : notable_incident);
   }
 }
@@ -70,29 +75,47 @@ void Investigation::set_lesser_ones_aside() {
   // or answered over loopback. And one that slept through the last half of the trace may be stuck.
   const Nanos span = session_.result().outcome.span.length();
   const auto may_be_late = [&](const Incident& it) {
-    return !question_.delays || it.accounted > 0 || it.whole.kind == PartKind::AsleepOnTask || it.may_be_answered ||
-           (it.never_ended() && it.duration() >= span / 2);
+    if (!question_.delays || it.accounted > 0 || it.may_be_answered) return true;
+    return it.never_ended() ? it.duration() >= span / 2 : it.whole.kind != PartKind::AsleepOnInterrupt;
   };
-  const auto is_long = [](const Incident& it) { return it.duration() > notable_incident; };
   auto lesser = std::stable_partition(incidents_.begin(), incidents_.end(), may_be_late);
-  if (std::any_of(incidents_.begin(), lesser, is_long))
-    lesser = std::stable_partition(incidents_.begin(), lesser, is_long);
-  if (keep_short_) return;
-  std::for_each(lesser, incidents_.end(),
-                [this](const Incident& it) { longest_dropped_ = std::max(longest_dropped_, it.duration()); });
-  incidents_.erase(lesser, incidents_.end());
+  const auto is_long_stall = [](const Incident& it) {
+    return is_long(it) &&
+           (it.whole.kind != PartKind::Asleep || it.accounted > 0 || it.never_ended());  // Or it may be idle.
+  };
+  if (std::any_of(incidents_.begin(), lesser, is_long_stall)) {
+    if (question_.sleeps) mark_those_that_add_up();
+    const auto short_ones = std::stable_partition(incidents_.begin(), lesser, is_long);
+    lesser = std::stable_partition(short_ones, lesser, [](const Incident& it) { return it.adds_up; });
+  }
+  if (!keep_short_) incidents_.erase(lesser, incidents_.end());
+}
+
+// Hundreds of short incidents can be the real stall, beside one long one that is chance.
+void Investigation::mark_those_that_add_up() {
+  const auto accounted = [](const Story& story, bool long_ones) {
+    Nanos sum = 0;
+    for (const Incident* it : story.incidents) sum += is_long(*it) == long_ones ? it->accounted : 0;
+    return sum;
+  };
+  const std::vector<Story> stories = group_into_stories(incidents_, session_.trace().stacks);
+  Nanos most = notable_incident;
+  for (const Story& story : stories) most = std::max(most, accounted(story, true));
+  for (const Story& story : stories) {
+    if (accounted(story, false) <= 2 * most) continue;
+    for (const Incident* it : story.incidents) incidents_[it - incidents_.data()].adds_up = true;
+  }
 }
 
 std::optional<SleepTotals> Investigation::weighty_sleeps_left_out() const {
-  if (!only_notable() || !question_.delays) return std::nullopt;
+  if (!only_notable()) return std::nullopt;
   SleepTotals rest = overview().sleeps;
+  Nanos told = 0;
   for (const Incident& incident : incidents_) {
     if (incident.kind == Incident::Kind::Sleep) rest.add(incident.wait, -1);
+    told += incident.accounted;
   }
-  const Incident none{.interval = {0, 0}};
-  const Incident& worst = incidents_.empty() ? none : incidents_.front();
-  const bool stands_out = std::max(longest_dropped_, rest.blocked) > 2 * std::max(worst.accounted, notable_incident);
-  return stands_out && rest.time > worst.duration() / 2 ? std::optional(rest) : std::nullopt;
+  return rest.time > 4 * std::max(told, notable_incident) ? std::optional(rest) : std::nullopt;
 }
 
 }  // namespace timehist

@@ -27,12 +27,13 @@ class Investigation {
   const DelayOverview& overview() const { return ranking_.overview(); }
   const std::vector<Incident>& incidents() const { return incidents_; }  // The worst first.
   const std::vector<Story>& stories() const { return stories_; }         // Likewise.
-  // The sleeps that are not among the incidents, if they could matter far more than the worst of those.
+  // The sleeps that are not among the incidents, if they took far longer than those account for.
   std::optional<SleepTotals> weighty_sleeps_left_out() const;
 
  private:
   void put_in_order();
   void set_lesser_ones_aside();
+  void mark_those_that_add_up();
   void tell_stories();
   bool only_notable() const { return !keep_short_ && !known(question_.over) && !question_.at; }
 
@@ -43,7 +44,6 @@ class Investigation {
   std::vector<Incident> incidents_;
   std::optional<Inquiry> last_inquiry_;  // If the incidents are yet to be explained.
   std::vector<Story> stories_;
-  Nanos longest_dropped_ = 0;
 };
 
 }  // namespace timehist

@@ -24,8 +24,8 @@ account for, so that an idle wait for a timer or the next job does not bury a
 stall. A wait for a lock whose holder slept looks like such a wait, and ranks
 with them, by length, after the rest. So does what looks like a request and its
 answer over loopback. Those come in softirqs, so the other task is named, but not
-blamed. Last come the sleeps up to the exit of another selected thread, as in a
-join, or of the sleeper's own process.
+blamed. Last come the sleeps up to the exit of a selected thread that the sleeper
+started, as in a join, or of the sleeper's own process.
 
 In text, incidents of one thread with the same cause, and the same kernel call chain,
 form one story, told by its worst. The _culprit_ is the task whose running accounts for half the time or more,
@@ -70,10 +70,11 @@ Where several fit a sleep, the first in this order wins.
 	ungrouped, going on to those that would be left out (default: up to 100).
 
 *--over* _DURATION_
-	Only incidents that are longer. Without this, plain sleeps that no task ended
-	are left out, unless they last through the second half of the trace. So are
-	incidents under 1 ms, unless nothing is longer. The text sums the sleeps that it
-	leaves out, if they could matter more.
+	Only incidents that are longer. Without this, plain sleeps that an interrupt
+	ended are left out, and so are those that never ended, unless they last through
+	the second half of the trace. So are incidents under 1 ms, unless nothing is
+	longer, or a selected thread has so many alike that they outweigh the long ones.
+	The text sums the sleeps that it leaves out, if they took far longer than the rest.
 
 *--at* _TIME_
 	Explain the stretch off the CPU that contains _TIME_: its sleep, and its delay

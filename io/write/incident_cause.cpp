@@ -1,6 +1,8 @@
 // The sentences that say why an incident has its verdict, and what to do next.
 #include <fmt/format.h>
 
+#include <map>
+
 #include "core/int_list.h"
 #include "io/write/incident_text.h"
 #include "io/write/name_forms.h"
@@ -54,7 +56,7 @@ std::string IncidentText::contention_cause(const Incident& incident, const IdleC
   for (const Part& part : incident.whole.parts) {
     if (part.kind != PartKind::Held) continue;
     const bool is_superior = part.prio != no_prio && part.prio < own;
-    rivals += is_superior ? 0 : 1;
+    rivals += is_superior || part.time < key.time / 20 ? 0 : 1;
     by_superiors += is_superior ? part.time : 0;
     by_inferiors += part.prio > own ? part.time : 0;
   }
@@ -86,8 +88,27 @@ std::string IncidentText::delay_cause(const Incident& incident, const IdleCpus& 
   if (incident.verdict == Verdict::Contention) return contention_cause(incident, idle_cpus);
   if (key.kind != PartKind::Held)
     return fmt::format("interrupts held its CPU, most of all {}.{}", terminal_text(names_[key.irq]), hint);
-  return fmt::format("a higher-priority task held its CPU: {} has {}, against its own {}.{}", label(key.task),
-                     priority_text(key.prio), own, hint);
+  const bool is_one = key.time >= incident.duration() - key.time;
+  return fmt::format("{} {} has {}, against its own {}.{}",
+                     is_one ? "a higher-priority task held its CPU:" : "higher-priority tasks held its CPU. Of those,",
+                     label(key.task), priority_text(key.prio), own, hint);
+}
+
+// Nothing if `time` is most of the sleep. In a convoy, what counts is the sum over many threads of one name.
+std::string IncidentText::caveat_on_share(const Incident& incident, Nanos time) const {
+  if (time >= incident.duration() - time) return {};
+  std::map<NameId, Nanos> ran;
+  std::vector<const Part*> walk;
+  for_each_leaf(incident.whole, walk, [&ran](const std::vector<const Part*>& path) {
+    if (path.back()->kind == PartKind::Running) ran[path.back()->task.name] += path.back()->time;
+  });
+  const std::string share = share_text(time, incident.duration());
+  for (const auto& [name, sum] : ran) {
+    if (sum > incident.duration() - sum)
+      return fmt::format(" That is only {} of the sleep; in all, wakers named {} ran for {}.", share,
+                         terminal_text(names_[name]), duration_text(sum));
+  }
+  return fmt::format(" That is only {} of the sleep, so weigh the other parts too.", share);
 }
 
 std::string IncidentText::sleep_cause(const Incident& incident) const {
@@ -125,16 +146,15 @@ std::string IncidentText::sleep_cause(const Incident& incident) const {
              ", which usually means disk or network I/O, or a lock in the kernel.";
     case Verdict::SlowWaker: {
       if (key.kind == PartKind::Running) {
-        if (key.time >= incident.duration() - key.time)
-          return fmt::format("{}, which ran for {} first. Profile {} to see what it did.", chain, key_time,
-                             links.back());
-        return fmt::format("{}, which ran for {} first. That is only {} of the sleep, so weigh the other parts too.",
-                           chain, key_time, share_text(key.time, incident.duration()));
+        const std::string rest = caveat_on_share(incident, key.time);
+        return fmt::format("{}, which ran for {} first.{}", chain, key_time,
+                           rest.empty() ? fmt::format(" Profile {} to see what it did.", links.back()) : rest);
       }
-      if (key.kind == PartKind::Queued) return fmt::format("{}, which waited {} for a CPU.", chain, key_time);
+      const Nanos waited = key.kind == PartKind::Queued ? key.time : queued;
       const std::string rival =
           key.kind != PartKind::Held ? "" : (is_sole_rival ? " behind " : ", most of all behind ") + label(key.task);
-      return fmt::format("{}, which waited {} for a CPU{}.", chain, duration_text(queued), rival);
+      return fmt::format("{}, which waited {} for a CPU{}.{}", chain, duration_text(waited), rival,
+                         caveat_on_share(incident, waited));
     }
     case Verdict::Unknown:
       if (key.time <= incident.duration() / thinnest_branch)

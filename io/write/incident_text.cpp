@@ -55,7 +55,7 @@ std::string IncidentText::overview(const DelayOverview& overview, const Question
 }
 
 std::string IncidentText::left_out(const SleepTotals& sleeps) {
-  return fmt::format("Left out as short or idle: {}, {} in all{}{}. --sleep and --over show them.",
+  return fmt::format("Left out as short or idle: {}, {} in all{}{}. --sleep --over 0 shows them.",
                      counted(sleeps.count, "sleep"), duration_text(sleeps.time),
                      sleeps.blocked > 0 ? ", " + duration_text(sleeps.blocked) + " of it in state D" : "",
                      sleeps.unfinished > 0 ? fmt::format("; {} never ended", sleeps.unfinished) : "");
@@ -133,13 +133,15 @@ std::string IncidentText::culprits(const Story& story) const {
 
 // In a fork storm, the many small parts are one program.
 std::string IncidentText::smaller_parts(std::span<const Part> parts, Nanos total) const {
-  std::map<NameId, Nanos> times;
+  std::map<std::pair<NameId, bool>, Nanos> times;
   for (const Part& part : parts) {
-    if (part.kind == PartKind::Held && part.task.exists()) times[part.task.name] += part.time;
+    const bool asleep = part.kind == PartKind::AsleepOnTask;
+    if ((asleep || part.kind == PartKind::Held) && part.task.exists()) times[{part.task.name, asleep}] += part.time;
   }
   std::string text = fmt::format("{} smaller parts", parts.size());
-  for (const auto& [name, time] : times) {
-    if (time > total - time) text += ", mostly " + terminal_text(names_[name]);
+  for (const auto& [key, time] : times) {
+    if (time > total - time)
+      text += (key.second ? ", mostly waiting for " : ", mostly ") + terminal_text(names_[key.first]);
   }
   return text;
 }

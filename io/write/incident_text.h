@@ -50,6 +50,7 @@ class IncidentText {
   void add_parts(const Part& parent, Nanos whole, std::size_t depth, std::string& text) const;
   std::string contention_cause(const Incident& incident, const IdleCpus& idle_cpus) const;
   std::string delay_cause(const Incident& incident, const IdleCpus& idle_cpus) const;
+  std::string caveat_on_share(const Incident& incident, Nanos time) const;
   std::string sleep_cause(const Incident& incident) const;
 
   const NameTable& names_;

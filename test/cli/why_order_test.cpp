@@ -117,12 +117,13 @@ TEST_CASE("why says how much sleep it left out, if that could be the real loss")
     Schedule s;
     Ns time = 2_ms;
     s.at(0).switch_to(cast::b).wake(cast::a).at(time).switch_to(cast::a);
-    for (int i = 0; i < 200; ++i) s.sleep(state).at(time += length).wake(cast::a, RaisedIn::HardIrq).switch_to(cast::a);
+    for (int i = 0; i < 400; ++i) s.sleep(state).at(time += length).wake(cast::a, RaisedIn::HardIrq).switch_to(cast::a);
     return MadeRecording(s).words({"why", "-t", "101"});
   };
-  CHECK_THAT(told(Leaves::Blocked, 400_us), has("200 sleeps, 80.0 ms in all, 80.0 ms of it in state D"));
-  CHECK_THAT(told(Leaves::Sleeping, 5_ms), has("200 sleeps, 1.00 s in all."));
-  CHECK_THAT(told(Leaves::Sleeping, 400_us), has("waited 2.000 ms") && !has("Left out"));
+  CHECK_THAT(told(Leaves::Blocked, 400_us), has("at least 100 times"));
+  CHECK_THAT(told(Leaves::Blocked, 30_us), has("400 sleeps, 12.0 ms in all, 12.0 ms of it in state D"));
+  CHECK_THAT(told(Leaves::Sleeping, 5_ms), has("400 sleeps, 2.00 s in all."));
+  CHECK_THAT(told(Leaves::Sleeping, 5_us), has("waited 2.000 ms") && !has("Left out"));
 }
 
 TEST_CASE("sleeps at different places in the kernel are different stories") {
@@ -135,6 +136,50 @@ TEST_CASE("sleeps at different places in the kernel are different stories") {
     s.at(time += 5_ms).wake(cast::a, RaisedIn::HardIrq).switch_to(cast::a);
   }
   CHECK_THAT(MadeRecording(s).words({"why", "-t", "101", "--sleep"}), has("3 times") && has("2 times"));
+}
+
+TEST_CASE("only the thread that started another joins it") {
+  const auto worst = [](const Thread& creator) {
+    Schedule s;
+    s.at(0).switch_to(creator).fork(cast::b).wake_new(cast::b).switch_to(cast::a).at(1_ms).switch_to(cast::b);
+    s.at(100_ms).wake(cast::a).switch_to(cast::a, Leaves::Dead).at(101_ms).sleep();
+    return rows_where(MadeRecording(s).csv({"why", "-t", "101,102"}), "duration_ns", "99000000")
+        .at(0)
+        .at("accounted_ns");
+  };
+  CHECK(worst(cast::c) == "99000000");
+  CHECK(worst(cast::a) == "0");
+}
+
+TEST_CASE("why tells of short incidents that together dwarf the long one") {
+  const auto told = [](int pulses) {
+    Schedule s;
+    Ns time = 2_ms;
+    s.at(0).switch_to(cast::a).switch_to(Thread{102, "once", 102, 49}, Leaves::Runnable).at(time).switch_to(cast::a);
+    for (int i = 0; i < pulses; ++i)
+      s.switch_to(Thread{103, "pulse", 103, 49}, Leaves::Runnable).at(time += 800_us).switch_to(cast::a);
+    return MadeRecording(s).words({"why", "-t", "101"});
+  };
+  CHECK_THAT(told(400), has("once[102]") && has("at least 99 times, 800 us each") && has("pulse[103]"));
+  CHECK_THAT(told(3), has("once[102]") && !has("pulse[103] real"));
+}
+
+TEST_CASE("a sleep whose waker is unknown is not taken for an idle one") {
+  Schedule s;
+  s.at(0).switch_to(cast::a).at(1_ms).sleep().at(46_ms).wakeup(cast::a, RaisedIn::HardIrq).switch_to(cast::a);
+  s.at(47_ms).sleep().without(EventType::Waking);
+  CHECK(worst_of_a(s) == "unknown - 45 asleep:101=45000");
+}
+
+TEST_CASE("short incidents that add up still come after a long wait for an answer") {
+  Schedule s;
+  Ns time = 0;
+  s.at(0).switch_to(cast::b).switch_to(cast::a);
+  for (int i = 0; i < 50; ++i) s.switch_to(cast::c, Leaves::Runnable).at(time += 500_us).switch_to(cast::a);
+  s.sleep().at(time + 60_ms).wake(cast::b, RaisedIn::HardIrq).switch_to(cast::b).wake(cast::a).switch_to(cast::a);
+  const Json incidents = incidents_in(MadeRecording(s).path(), {"-t", "101"});
+  CHECK(gist_of(incidents.at(0)) == "interrupt - 60 asleep:102=60000");
+  CHECK(incidents.size() == 51);
 }
 
 }  // namespace timehist::test

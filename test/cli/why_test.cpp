@@ -442,4 +442,23 @@ TEST_CASE("a delay that may be older than the trace is told of, and does not pas
   CHECK(run_timehist({"diff", healthy.path(), made.path(), "--fail-if", "max>100ms"}).status == 1);
 }
 
+TEST_CASE("why sums a convoy, in which no one waker matters") {
+  Schedule s;
+  s.at(0);
+  for (int tid = 101; tid <= 107; ++tid) s.switch_to(Thread{tid, "worker"});
+  for (int tid = 106; tid >= 101; --tid)
+    s.at((107 - tid) * 5_ms).wake(Thread{tid, "worker"}).switch_to(Thread{tid, "worker"});
+  CHECK_THAT(MadeRecording(s.sleep()).csv({"why", "-t", "101"}).at(0).at("cause"),
+             has("wakers named worker ran for 30.0 ms"));
+}
+
+TEST_CASE("why does not pin a delay on one of several higher-priority tasks") {
+  Schedule s;
+  s.at(0).switch_to(cast::a);
+  for (const int tid : {102, 103, 104})
+    s.switch_to(Thread{tid, "hog", tid, 49}, Leaves::Runnable).at((tid - 101) * 5_ms);
+  CHECK_THAT(MadeRecording(s.switch_to(cast::a).sleep()).csv({"why", "-t", "101"}).at(0).at("cause"),
+             has("higher-priority tasks held"));
+}
+
 }  // namespace timehist::test

@@ -75,14 +75,15 @@ struct Incident {
   // A sleep that an exit ended is no stall.
   enum class Exit {
     None,
-    Joined,     // It lasted through most of the life of another selected thread.
+    Joined,     // Of another selected thread, which this one started.
     OfProcess,  // The main thread ended the process, and this thread with it.
   };
   Exit exit = Exit::None;
   Part whole;  // Queued for a delay, and a kind of sleep for a sleep.
 
   // The conclusions.
-  Nanos accounted = 0;  // For a sleep, the time that other tasks or I/O account for. For a delay, all of it.
+  Nanos accounted = 0;   // For a sleep, the time that other tasks or I/O account for. For a delay, all of it.
+  bool adds_up = false;  // Its story's short incidents together outweigh any story's long ones.
   Verdict verdict = Verdict::Unknown;
   Verdict likely = Verdict::Unknown;  // The same, unless that rests on a presumed waker.
   TaskRef culprit;                    // Accounts for half the time or more, or does not exist.

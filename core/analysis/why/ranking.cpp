@@ -138,7 +138,8 @@ void Ranking::consider_sleep(const Wait& wait, const Thread& thread) {
   if (const Nanos stall = wait.state == TaskState::Blocked || is_stopped(wait.state) ? length : thread.stall; stall > 0)
     offer(stalls_, stall);
   // A plain sleep until an interrupt holds no surprise, so it must not crowd out one that may.
-  const bool is_plain = wait.waker.cause != WakeCause::Task && !thread.may_be_answered && !wait.open;
+  const bool by_interrupt = wait.waker.cause == WakeCause::Irq || wait.waker.cause == WakeCause::SoftIrq;
+  const bool is_plain = by_interrupt && !thread.may_be_answered && !wait.open;
   offer(long_sleeps_, is_plain && question_.delays && !known(question_.over) ? length / 1024 : length);
 }
 
@@ -181,8 +182,11 @@ Incident::Exit Ranking::exit_behind(const Incident& incident, const Outcome& out
   const bool both_ended =
       only_exited(sleeper) && std::max(waker.died, sleeper.died) - incident.interval.end <= longest_kill;
   if (waker.ref.tid == sleeper.ref.pid && both_ended) return Exit::OfProcess;
-  const Nanos life = waker.died - std::max(waker.born, outcome.span.begin);
-  return filter_.selects(waker.ref, waker.prio) && incident.duration() >= life / 2 ? Exit::Joined : Exit::None;
+  if (!filter_.selects(waker.ref, waker.prio)) return Exit::None;
+  // A thread joins those that it started. For one that is older than the trace, the sleep's length must tell.
+  const bool started_it = waker.parent == sleeper.ref.id || waker.ref.pid == sleeper.ref.tid;
+  const bool may_have = !known(waker.born) && incident.duration() >= (waker.died - outcome.span.begin) / 2;
+  return started_it || may_have ? Exit::Joined : Exit::None;
 }
 
 std::vector<Incident> Ranking::take_candidates() {
