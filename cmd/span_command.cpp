@@ -62,6 +62,7 @@ class SpanCommand : public Command {
     // A span that overlaps --time may end at any time after it.
     Pass pass{.sinks = {&spans}, .read = {.marks = start_.events, .needs_switches = false}, .until = end_of_time};
     for (const std::string& pattern : end_.events.items()) pass.read.marks.add(pattern);
+    pass.read.only_marks = !needs_tasks();
     pass.opened = [&](const TraceInfo& info) {
       check_events(info);
       fields.open(info);
@@ -81,6 +82,15 @@ class SpanCommand : public Command {
     if (common_.criteria.by_length())
       throw UsageError("--min-delay, --min-wait and --min-run are about a thread's slices, and a span has none");
     if (start_.key.empty()) start_.key = end_.key = {std::string(SpanFields::thread_field)};
+  }
+
+  bool needs_tasks() const {
+    const auto is_of_task = [](const std::string& field) {
+      return field == SpanFields::thread_field || field == "common_comm";
+    };
+    return common_.criteria.by_task() || is_of_task(by_) ||
+           std::any_of(start_.key.begin(), start_.key.end(), is_of_task) ||
+           std::any_of(end_.key.begin(), end_.key.end(), is_of_task);
   }
 
   // Data also has the groups that hold only unmatched events, since it has no other place for their counts.

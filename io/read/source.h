@@ -35,6 +35,7 @@ struct ReadOptions {
   NameList marks;                             // Events to pass on as Marks, by `system:name` or `name`.
   std::size_t stack_depth = ~std::size_t{0};  // The innermost frames that are worth keeping.
   bool needs_switches = true;                 // Whether a trace without any is of no use.
+  bool only_marks = false;  // A reader may leave out the scheduler's events, so marks may not tell their tasks.
 };
 
 // A kind of event that the recording has, or was set up to have.

@@ -3,6 +3,7 @@
 #include "test/cli/made_tracepoint.h"
 #include "test/support/catch.h"
 #include "test/support/recording.h"
+#include "test/support/simulator.h"
 
 namespace timehist::test {
 namespace {
@@ -222,6 +223,16 @@ TEST_CASE("span names a kernel function in text, and keeps its address in data")
   const Arguments span{"span", "--start", "work:work", "--end", "work:work", "--by", "function", "--kallsyms", symbols};
   CHECK_THAT(MadeRecording(s).words(span), has("flush_disk 1 2.00 ms"));
   CHECK(MadeRecording(s).csv(span).at(0).at("value") == "0xffffffff81000100");
+}
+
+TEST_CASE("spans are the same whether or not the scheduler is followed for a filter") {
+  const TempDir dir;
+  const std::string path = write_as(dir / "trace", simulate({.seed = 5}).trace, GENERATE("perf", "dat"));
+  const Arguments wakeups{"span",         "-i",    path,           "--start", "sched_waking", "--end",
+                          "sched_switch", "--key", "pid=next_pid", "--by",    "prio"};
+  const CsvRows rows = timehist_csv(wakeups);
+  CHECK(!rows.empty());
+  CHECK(rows == timehist_csv(wakeups + Arguments{"-t", "0-9999999"}));
 }
 
 }  // namespace timehist::test

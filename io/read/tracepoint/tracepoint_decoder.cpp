@@ -15,7 +15,7 @@ TracepointDecoder::TracepointDecoder(const EventFormat& format, const ReadOption
       type_index_(static_cast<std::uint32_t>(info.types.size() - 1)) {
   *type_ = {format.system, format.name, &format};
   marked_ = type_->matches(options.marks);
-  if (role_ && role_->interrupt != Context::Unknown && !options.interrupts) role_.reset();
+  if (options.only_marks || (role_ && role_->interrupt != Context::Unknown && !options.interrupts)) role_.reset();
   if (role_) find_fields(format);
   if (role_ && !marked_) usual_kind_ = role_->kind;
   gives_events_ = role_ || marked_;
