@@ -11,7 +11,7 @@ namespace timehist {
 
 class Investigation {
  public:
-  // Unless `question.over` is given or `keep_short` is set, incidents under a millisecond stay only if all are.
+  // Unless the question has `over` or `at`, short and idle incidents may be dropped, or with `keep_short` put last.
   Investigation(Session& session, const Question& question, bool keep_short = false)
       : session_(session), question_(question), keep_short_(keep_short), ranking_(question, session.filter()) {}
 

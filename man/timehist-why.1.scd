@@ -28,8 +28,8 @@ blamed. Last come the sleeps up to the exit of a selected thread that the sleepe
 started, as in a join, or of the sleeper's own process.
 
 In text, incidents of one thread with the same cause, and the same kernel call chain,
-form one story, told by its worst. The _culprit_ is the task whose running accounts for half the time or more,
-if there is one.
+form one story, told by its worst. The _culprit_ is the task whose running accounts
+for half the time or more, if there is one.
 
 # VERDICTS
 
@@ -78,7 +78,8 @@ Where several fit a sleep, the first in this order wins.
 
 *--at* _TIME_
 	Explain the stretch off the CPU that contains _TIME_: its sleep, and its delay
-	if that matters. If the thread was running, it says so. With no task selected, the delays that contain _TIME_.
+	if that matters. If the thread was running, it says so. With no task selected,
+	the delays that contain _TIME_.
 
 *--sleep*
 	Only sleeps, plain ones too, of the selected tasks or of all.
