@@ -4,12 +4,13 @@ find_package(Catch2 REQUIRED)
 find_package(Boost REQUIRED COMPONENTS program_options)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(TEST_ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(TEST_VTERM REQUIRED IMPORTED_TARGET vterm)
 
 # The simulator and the writers also make the large benchmark inputs, so they keep the build's optimisation.
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(timehist_test_support STATIC ${support_sources})
 target_include_directories(timehist_test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(timehist_test_support PUBLIC fmt::fmt ZLIB::ZLIB PkgConfig::TEST_ZSTD util)
+target_link_libraries(timehist_test_support PUBLIC fmt::fmt ZLIB::ZLIB PkgConfig::TEST_ZSTD PkgConfig::TEST_VTERM util)
 set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS
   "TIMEHIST_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";TIMEHIST_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 

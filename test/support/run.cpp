@@ -14,6 +14,7 @@
 #include <system_error>
 #include <utility>
 
+#include "test/support/environment.h"
 #include "test/support/files.h"
 
 namespace timehist::test {
@@ -42,14 +43,7 @@ ChildChannel open_channel(bool terminal, int columns) {
 [[noreturn]] void become_program(Arguments command, const RunOptions& options) {
   setpgid(0, 0);
   signal(SIGPIPE, SIG_DFL);
-  for (const char* name : {"PAGER", "TIMEHIST_PAGER", "LESS", "NO_COLOR", "COLUMNS"}) unsetenv(name);
-  const char* path = getenv("PATH");
-  setenv("PATH", (build_path() + ":" + (path ? path : "/usr/bin:/bin")).c_str(), 1);
-  setenv("TERM", "xterm", 1);
-  // By default a sanitizer exits with 1, which would pass for a clean refusal.
-  setenv("ASAN_OPTIONS", "exitcode=99", 0);
-  setenv("UBSAN_OPTIONS", "exitcode=99", 0);
-  for (const auto& [name, value] : options.environment) setenv(name.c_str(), value.c_str(), 1);
+  set_up_environment(options.environment);
   std::vector<char*> words;
   for (std::string& word : command) words.push_back(word.data());
   words.push_back(nullptr);
