@@ -29,7 +29,8 @@ When the time of *-d* is up, _COMMAND_ and all its descendants are sent SIGTERM.
 SIGINT, SIGTERM, SIGHUP and SIGQUIT end the recording and are passed on to
 _COMMAND_. The recorder then waits until _COMMAND_ exits or a second such signal
 comes.
-SIGUSR1, SIGUSR2 and the like end only the recording, and _COMMAND_ runs on.
+SIGUSR2, SIGALRM and the like end only the recording, and _COMMAND_ runs on. So does
+SIGUSR1, unless there is a window to save.
 
 # OPTIONS
 
@@ -91,16 +92,29 @@ SIGUSR1, SIGUSR2 and the like end only the recording, and _COMMAND_ runs on.
 	The window is also written if the recording is stopped first. If the disk has
 	no room for all of it, the oldest part is left out.
 
+*--repeat* _N_
+	Go on until _N_ delays are caught. Each is explained, and its window is written
+	to a numbered file. After a save the recorder rests for 1 s, and delays in that
+	time share the next file. The rest doubles, up to 1 min, while each one has a
+	delay in it. If the recording is stopped between delays, the window goes to _FILE_.
+
 *--keep* _DURATION_
-	How much to keep from before the delay begins (default: 5s).
+	How much to keep from before a delay or a SIGUSR1 (default: 5s).
 
 *--keep-size* _SIZE_
 	The most memory for the compressed window (default: 64M). On a busy machine this
 	can make the window shorter than *--keep*.
 
 *--end-command*
-	Once a delay is caught, send SIGTERM to _COMMAND_ and its descendants. Without
+	Once the last delay is caught, send SIGTERM to _COMMAND_ and its descendants. Without
 	it _COMMAND_ runs on, unrecorded, and the recorder waits for it.
+
+SIGUSR1 saves the window to a numbered file, and the watch goes on. It does not
+count towards *--repeat*.
+
+Numbered files are _FILE_.1, _FILE_.2 and so on, after the highest that exists. Each
+stands alone, appears only when it is whole, and replaces nothing. They leave 1 GiB
+of the disk free, or half of what was free before the first if that is less.
 
 The filters *-p*, *--children*, *-t*, *-c*, *--cgroup*, *-C* and *--prio* of *timehist*(1) choose
 whose delays count. Without a filter, _COMMAND_ and its descendants are watched,
@@ -116,7 +130,7 @@ ended it. Otherwise:
 	There was no _COMMAND_, or the recorder ended it for *-d* or *--end-command*.
 
 *1*
-	Recording failed. A failure in mid-recording does not end _COMMAND_.
+	Recording failed, or a window could not be saved. A failure in mid-recording does not end _COMMAND_.
 
 *2*
 	The command line is wrong.
@@ -134,6 +148,7 @@ sudo timehist record -- ./myapp
 sudo timehist record -d 10s --irq -g
 sudo timehist record -e 'block:block_rq_*' -o disk.data -- ./myapp
 sudo timehist record --until-delay 10ms -p myapp
+sudo timehist record --until-delay 10ms -p myapp --repeat 20 -o night.data
 ```
 
 # SEE ALSO

@@ -9,17 +9,10 @@
 #include "cmd/run/session.h"
 #include "io/base/name_forms.h"
 #include "io/base/units.h"
+#include "io/record/flight/delay_watch.h"
 #include "io/write/why/words/sentences.h"
 
 namespace timehist {
-namespace {
-
-std::string delay_phrase(const Wait& wait, const std::string& label) {
-  return fmt::format("{}{}, of {} from {}", wait.open ? "at least " : "", duration_text(wait.delay()), label,
-                     time_text(wait.ready));
-}
-
-}  // namespace
 
 void warn_of_absent_tasks(const Criteria& criteria, const TaskCensus& census) {
   using Name = const std::string&;
@@ -63,18 +56,35 @@ void report_first_story(const std::string& path, Tid command) {
                   command != 0 ? fmt::format(" -p {} --children", command) : ""));
 }
 
-void announce(const CaughtDelay& caught) { say("caught a delay of " + delay_phrase(caught.wait, caught.label)); }
+namespace {
 
-int explain(const std::string& path, const CaughtDelay& caught) {
+void explain(const std::string& path, const Caught& caught) {
   Criteria criteria;
-  criteria.tids.append(caught.wait.task.tid);
+  criteria.tids.append(caught.tid);
   Session session({.path = path}, criteria, Session::Passes::Several);
   Inquest inquest(session);
   inquest.run();
   Output out = OutputOptions{.no_pager = true}.open();
-  answer(session, inquest, {.question = {.at = caught.wait.ready + caught.wait.delay() / 2}, .top = 1}, out);
+  answer(session, inquest, {.question = {.at = caught.begin + caught.length() / 2}, .top = 1}, out);
   session.report(out);
-  return Success;
+}
+
+}  // namespace
+
+void report_catch(const SavedWindow& saved) {
+  const Caught& caught = saved.caught.value();
+  say(fmt::format("caught a {} of {}{}, of {} from {}", caught.what, caught.open ? "at least " : "",
+                  duration_text(caught.length()), caught.label, time_text(caught.begin)));
+  explain(saved.path, caught);
+}
+
+void report_shortfalls(const SavedWindow& saved) {
+  if (!saved.failure.empty()) return say(saved.failure);
+  for (const std::string& note : saved.notes) say(note);
+}
+
+void report_numbered_file(const SavedWindow& saved) {
+  if (saved.failure.empty()) say(fmt::format("saved the last {} in {}", duration_text(saved.length), saved.path));
 }
 
 }  // namespace timehist

@@ -2,7 +2,8 @@
 // All but the story of a caught delay goes to stderr, because stdout is the command's.
 #pragma once
 
-#include "io/record/flight/delay_watch.h"
+#include "core/select/filter.h"
+#include "io/record/flight/snapshot.h"
 #include "io/record/kernel/task_census.h"
 
 namespace timehist {
@@ -15,9 +16,9 @@ void warn_of_unmatched(const std::string& path, const Criteria& criteria);
 // Of the process `command`, by the kernel's id, and its descendants, or of any task if that is 0.
 void report_first_story(const std::string& path, Tid command);
 
-void announce(const CaughtDelay& caught);
-
-// Prints `why` for it, and returns that command's exit code.
-int explain(const std::string& path, const CaughtDelay& caught);
+void report_shortfalls(const SavedWindow& saved);
+void report_numbered_file(const SavedWindow& saved);
+// Of a window that has one. Prints `why` for it.
+void report_catch(const SavedWindow& saved);
 
 }  // namespace timehist

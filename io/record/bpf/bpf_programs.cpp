@@ -238,17 +238,18 @@ int BpfPrograms::doorbell() const { return ring_buffer__epoll_fd(doorbell_.get()
 
 void BpfPrograms::answer_doorbell() { ring_buffer__consume(doorbell_.get()); }
 
-std::vector<Tid> BpfPrograms::long_sleepers(Nanos now) const {
-  const int threads = bpf_object__find_map_fd_by_name(object_.get(), "threads");
-  std::vector<Tid> sleepers;
+std::vector<Tid> BpfPrograms::threads() const {
+  const int map = bpf_object__find_map_fd_by_name(object_.get(), "threads");
+  std::vector<Tid> tids;
   Tid tid = 0;
-  for (const Tid* last = nullptr; bpf_map_get_next_key(threads, last, &tid) == 0; last = &tid) {
-    ThreadState thread{};
-    if (bpf_map_lookup_elem(threads, &tid, &thread) == 0 && thread.phase == ThreadAsleep && thread.has_chain == 0 &&
-        now - static_cast<Nanos>(thread.since) >= LongStall)
-      sleepers.push_back(tid);
-  }
-  return sleepers;
+  for (const Tid* last = nullptr; bpf_map_get_next_key(map, last, &tid) == 0; last = &tid) tids.push_back(tid);
+  return tids;
+}
+
+bool BpfPrograms::sleeps_without_chain(Tid tid, Nanos time) const {
+  ThreadState thread{};
+  return bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(object_.get(), "threads"), &tid, &thread) == 0 &&
+         thread.phase == ThreadAsleep && thread.has_chain == 0 && time - static_cast<Nanos>(thread.since) >= LongStall;
 }
 
 }  // namespace timehist

@@ -37,8 +37,9 @@ class BpfPrograms {
   // The scheduler's events for which the kernel did not run a program, because its last run had been preempted.
   std::uint64_t skipped_events() const;
 
-  // The threads that have been asleep for long, and have no kernel frames for that yet.
-  std::vector<Tid> long_sleepers(Nanos now) const;
+  std::vector<Tid> threads() const;  // That the programs have met.
+  // Whether it is in a sleep that was long at `time`, and has no kernel frames for that yet.
+  bool sleeps_without_chain(Tid tid, Nanos time) const;
 
  private:
   struct Release {

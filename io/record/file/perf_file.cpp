@@ -46,8 +46,9 @@ std::map<std::uint64_t, std::string> machine_features(const OpenedEvents& opened
 
 }  // namespace
 
-PerfFile::PerfFile(const Descriptor& file, std::string name, const OpenedEvents& opened, bool compress)
-    : fd_(file.get()), name_(std::move(name)), features_(machine_features(opened, compress)) {
+PerfFile::PerfFile(const Descriptor& file, std::string name, const OpenedEvents& opened, bool compress,
+                   std::uint64_t room)
+    : fd_(file.get()), name_(std::move(name)), room_(room), features_(machine_features(opened, compress)) {
   if (compress) packer_.emplace();
   pending_.resize(perf::file_header_size);
   std::string attrs;
@@ -141,6 +142,8 @@ void PerfFile::finish(std::string_view frame_names) {
 }
 
 void PerfFile::flush() {
+  if (written_ + pending_.size() > room_)
+    throw NoRoom(fmt::format("another file beside {} would leave its disk too full; make room", name_));
   if (!write_all(fd_, pending_)) fail();
   written_ += pending_.size();
   pending_.clear();

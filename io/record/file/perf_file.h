@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <map>
 #include <optional>
 
@@ -21,8 +22,9 @@ struct NoRoom : Error {
 class PerfFile {
  public:
   // Writes all that comes before the kernel's records. `name` is for messages. Every call throws NoRoom or Error if
-  // a write fails.
-  PerfFile(const Descriptor& file, std::string name, const OpenedEvents& opened, bool compress);
+  // a write fails, or would make the file larger than `room`.
+  PerfFile(const Descriptor& file, std::string name, const OpenedEvents& opened, bool compress,
+           std::uint64_t room = std::numeric_limits<std::uint64_t>::max());
 
   // A record may be split between calls.
   void add(std::string_view records);
@@ -47,6 +49,7 @@ class PerfFile {
 
   int fd_;
   std::string name_;
+  std::uint64_t room_;
   std::optional<ZstdPacker> packer_;
   std::map<std::uint64_t, std::string> features_;
   Section attrs_;

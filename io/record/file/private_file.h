@@ -2,6 +2,7 @@
 // another user has put at the path is ever opened, and an earlier recording is untouched until publish().
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -22,6 +23,8 @@ class PrivateFile {
 
   // Gives it its name. A file that had that name becomes PATH.old, unless it is empty.
   void publish();
+  // Or names it PATH.N, with N above that of any such file, and returns that. Nothing is replaced.
+  std::string publish_numbered();
   void clear();  // To write it anew.
 
  private:
@@ -31,5 +34,12 @@ class PrivateFile {
   std::string temporary_;
   Descriptor fd_;
 };
+
+// What an ordinary user can still write on the file system that holds `path`. All there can be, if that is not known.
+std::uint64_t free_space_beside(const std::string& path);
+
+// A file that no disk holds, and its name.
+Descriptor file_in_memory();
+std::string path_of(const Descriptor& file);
 
 }  // namespace timehist

@@ -1,7 +1,5 @@
 #include "io/record/flight/delay_watch.h"
 
-#include <fmt/core.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "core/order/event_merger.h"
@@ -10,6 +8,7 @@
 #include "io/base/name_forms.h"
 #include "io/read/perf/perf_decoder.h"
 #include "io/record/file/perf_file.h"
+#include "io/record/file/private_file.h"
 #include "io/record/kernel/live_records.h"
 #include "io/record/kernel/task_census.h"
 
@@ -27,14 +26,6 @@ constexpr std::string_view selected_mark = "selected before the fresh start";
 
 }  // namespace
 
-Descriptor file_in_memory() {
-  Descriptor file(memfd_create("perf.data", MFD_CLOEXEC));
-  if (!file) throw system_error("cannot make a file in memory");
-  return file;
-}
-
-std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
-
 bool has_recorder_name(const TaskRef& task, const NameTable& names) {
   std::array<char, NameTable::comm_size> name{};
   return prctl(PR_GET_NAME, name.data()) == 0 && names[task.name] == name.data();
@@ -42,8 +33,8 @@ bool has_recorder_name(const TaskRef& task, const NameTable& names) {
 
 // Inside a pid namespace, the number alone is someone else's.
 bool is_recorder(const TaskRef& task, const NameTable& names) {
-  static const Tid own_tid = getpid();
-  return task.tid == own_tid && has_recorder_name(task, names);
+  static const Tid own_pid = getpid();
+  return (task.tid == own_pid || task.pid == own_pid) && has_recorder_name(task, names);
 }
 
 // One decoder and scheduler, from some round on.
@@ -92,12 +83,13 @@ class DelayWatch::Follower {
   }
 
   // Of those since the last call.
-  std::optional<CaughtDelay> first_ended() { return take_first_selected(); }
-  std::optional<CaughtDelay> first_open() {
+  std::optional<Caught> first_ended() { return take_first_selected(); }
+  std::optional<Caught> first_open() {
     scheduler_->for_each_queued([this](const Wait& wait) { on(wait); });
     return take_first_selected();
   }
 
+  void ignore_before(Nanos time) { answers_from_ = std::max(answers_from_, time); }
   void hand_over_to(Follower& heir);
 
   const Scheduler& scheduler() const { return *scheduler_; }
@@ -121,7 +113,7 @@ class DelayWatch::Follower {
     }
   }
 
-  std::optional<CaughtDelay> take_first_selected() {
+  std::optional<Caught> take_first_selected() {
     if (by_members_ && !long_waits_.empty()) filter_.select_processes(members_.members_of(scheduler_->tasks()));
     if (by_cgroups_ && !long_waits_.empty()) cgroups_.settle(scheduler_->tasks());
     std::optional<Wait> first;
@@ -132,7 +124,8 @@ class DelayWatch::Follower {
     }
     long_waits_.clear();
     if (!first) return std::nullopt;
-    return CaughtDelay{*first, task_label(first->task, trace_.names)};
+    return Caught{"delay",      first->task.tid, task_label(first->task, trace_.names),
+                  first->ready, first->end,      first->open};
   }
 
   Trace trace_;
@@ -152,7 +145,7 @@ class DelayWatch::Follower {
   bool by_cgroups_;
   std::vector<Wait> long_waits_;
   Nanos previous_round_ = 0;
-  Nanos answers_from_ = 0;  // Delays that began earlier were its predecessor's to judge.
+  Nanos answers_from_ = 0;  // Delays that began earlier were saved, or its predecessor's to judge.
 };
 
 // Tells the heir what start-up records would: the living threads' names, processes, parents and cgroups.
@@ -187,7 +180,7 @@ void DelayWatch::Follower::hand_over_to(Follower& heir) {
                      .id = static_cast<std::uint32_t>(heir.trace_.names.intern(trace_.names[path]))});
   }
   heir.long_waits_.clear();
-  heir.answers_from_ = heir.scheduler_->start() + settling_time;
+  heir.answers_from_ = std::max(answers_from_, heir.scheduler_->start() + settling_time);
   heir.push_batch();
   heir.advance();
 }
@@ -225,13 +218,20 @@ void DelayWatch::finish() {
   judge();
 }
 
+void DelayWatch::arm_again() {
+  judge();
+  ended_ = open_ = std::nullopt;
+  follower_->ignore_before(judged_ - criteria_.min_delay + 1);
+  renew();
+}
+
 // An open delay is looked for anew each time, because a later report of a loss can show that it never was one.
 void DelayWatch::judge() {
   judged_ = follower_->scheduler().now();
-  std::optional<CaughtDelay> ended = follower_->first_ended();
-  if (ended && (!ended_ || ended->wait.ready < ended_->wait.ready)) ended_ = std::move(ended);
+  std::optional<Caught> ended = follower_->first_ended();
+  if (ended && (!ended_ || ended->begin < ended_->begin)) ended_ = std::move(ended);
   open_ = follower_->first_open();
-  open_first_ = open_ && ended_ && open_->wait.ready < ended_->wait.ready;
+  open_first_ = open_ && ended_ && open_->begin < ended_->begin;
 }
 
 void DelayWatch::renew() {

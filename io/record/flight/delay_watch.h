@@ -8,34 +8,29 @@
 #include <optional>
 
 #include "core/select/filter.h"
+#include "io/record/flight/trigger.h"
 #include "io/record/kernel/perf_events.h"
 
 namespace timehist {
 
-struct CaughtDelay {
-  Wait wait;          // Its ids mean nothing outside the watch.
-  std::string label;  // Of the thread.
-};
-
-class DelayWatch {
+class DelayWatch : public Trigger {
  public:
   static constexpr std::size_t default_growth = 20'000;
 
   // `criteria.min_delay` is the threshold. `growth` is how many more tasks and names call for a fresh start.
   DelayWatch(const OpenedEvents& opened, Criteria criteria, std::size_t growth = default_growth);
-  ~DelayWatch();
+  ~DelayWatch() override;
 
-  // With `criteria.children`: that process and its descendants are selected too.
-  void select_tree(Tid pid);
+  void select_tree(Tid pid) override;
+  void add(std::string_view records) override;
+  void end_round() override;
+  void finish() override;
 
-  void add(std::string_view records);
-  void end_round();
-  void finish();
+  const std::optional<Caught>& caught() const override { return ended_ && !open_first_ ? ended_ : open_; }
+  Nanos judged() const override { return judged_; }
+  Nanos threshold() const override { return criteria_.min_delay; }
+  void arm_again() override;
 
-  // Of the selected threads' delays that have passed the threshold, the one that began first. It may still be open.
-  const std::optional<CaughtDelay>& caught() const { return ended_ && !open_first_ ? ended_ : open_; }
-  // The time up to which that is known. It lags the stream by about two rounds.
-  Nanos judged() const { return judged_; }
   std::size_t tasks_held() const;
 
  private:
@@ -50,15 +45,11 @@ class DelayWatch {
   std::size_t renewal_size_ = 0;
   std::unique_ptr<Follower> follower_;
   std::unique_ptr<Follower> successor_;
-  std::optional<CaughtDelay> ended_;
-  std::optional<CaughtDelay> open_;
+  std::optional<Caught> ended_;
+  std::optional<Caught> open_;
   bool open_first_ = false;
   Nanos judged_ = 0;
 };
-
-// A file that no disk holds, and its name.
-Descriptor file_in_memory();
-std::string path_of(const Descriptor& file);
 
 // The recorder's own delays are of no interest. A command, too, bears its name until the exec.
 bool has_recorder_name(const TaskRef& task, const NameTable& names);

@@ -4,6 +4,14 @@
 
 namespace timehist {
 
+EventWindow EventWindow::copy() const {
+  EventWindow other(census_, facts_);
+  other.rounds_ = rounds_;
+  other.size_ = size_;
+  other.begin_ = begin_;
+  return other;
+}
+
 void EventWindow::add(std::string_view records) {
   packer_.pack(records, ZSTD_e_continue, open_.packed);
   open_.plain_size += records.size();
@@ -13,7 +21,7 @@ void EventWindow::end_round(Nanos latest) {
   if (open_.plain_size == 0) return;
   packer_.pack({}, ZSTD_e_end, open_.packed);
   open_.end = latest;
-  size_ += rounds_.emplace_back(open_).size();  // A copy has no spare capacity.
+  size_ += rounds_.emplace_back(std::make_shared<Round>(open_))->size();  // A copy has no spare capacity.
   open_.packed.clear();
   open_.plain_size = 0;
 }
@@ -25,12 +33,12 @@ std::string_view EventWindow::unpacked(const Round& round) {
 }
 
 void EventWindow::drop_oldest() {
-  const Round& oldest = rounds_.front();
+  const Round& oldest = *rounds_.front();
   begin_ = oldest.end;
   const std::string_view records = unpacked(oldest);
   census_.apply(records);
   facts_.apply(records);
-  census_.advance(begin_, rounds_.back().end);
+  census_.advance(begin_, rounds_.back()->end);
   size_ -= oldest.size();
   rounds_.pop_front();
 }
@@ -38,12 +46,12 @@ void EventWindow::drop_oldest() {
 void EventWindow::write_to(PerfFile& file) {
   size_written_ = 0;
   file.add(census_.start_up_records());
-  for (const Round& round : rounds_) {
-    const std::string_view records = unpacked(round);
-    if (&round == &rounds_.front()) facts_.restate(records, [&file](std::string_view facts) { file.add(facts); });
+  for (const std::shared_ptr<const Round>& round : rounds_) {
+    const std::string_view records = unpacked(*round);
+    if (round == rounds_.front()) facts_.restate(records, [&file](std::string_view facts) { file.add(facts); });
     file.add(records);
     file.end_round();
-    size_written_ += round.size();
+    size_written_ += round->size();
   }
 }
 

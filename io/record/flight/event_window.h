@@ -18,12 +18,15 @@ class EventWindow {
  public:
   EventWindow(const OpenedEvents& opened, TaskCensus census) : census_(std::move(census)), facts_(opened) {}
 
+  // Between rounds. It shares them, and can go to another thread.
+  EventWindow copy() const;
+
   void add(std::string_view records);  // Whole ones.
   // `latest` is the newest time so far.
   void end_round(Nanos latest);
 
   // The time up to which the oldest round goes; end_of_time if it is the only one, which is never dropped.
-  Nanos oldest_end() const { return rounds_.size() > 1 ? rounds_.front().end : end_of_time; }
+  Nanos oldest_end() const { return rounds_.size() > 1 ? rounds_.front()->end : end_of_time; }
   void drop_oldest();
   Nanos begin() const { return begin_; }  // All that is later is held.
   std::size_t size() const { return size_; }
@@ -40,6 +43,8 @@ class EventWindow {
     std::size_t size() const { return sizeof(Round) + packed.size(); }
   };
 
+  EventWindow(TaskCensus census, LastingFacts facts) : census_(std::move(census)), facts_(std::move(facts)) {}
+
   std::string_view unpacked(const Round& round);
 
   TaskCensus census_;
@@ -48,7 +53,7 @@ class EventWindow {
   std::string plain_;
   ZstdPacker packer_;
   Round open_;
-  std::deque<Round> rounds_;
+  std::deque<std::shared_ptr<const Round>> rounds_;
   std::size_t size_ = 0;
   std::size_t size_written_ = 0;
   Nanos begin_ = 0;

@@ -1,27 +1,13 @@
-// Where the rounds of a live recording go: all into a file, or into a window that is written at the end.
+// Where the rounds of a live recording go: all into a file, or into a window.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+#include <cstdint>
+#include <string_view>
 
-#include "io/record/flight/delay_watch.h"
-#include "io/record/kernel/task_census.h"
-#include "io/record/process/calling_user.h"
+#include "io/record/flight/snapshot.h"
+#include "io/record/live/live_events.h"
 
 namespace timehist {
-
-struct Destination {
-  std::string path;
-  std::optional<CallingUser> owner;
-  bool compress = true;
-};
-
-struct WindowLimits {
-  Nanos time = 5 * second;  // Before the delay begins.
-  std::size_t bytes = std::size_t{64} << 20;
-};
 
 class Keeper {
  public:
@@ -29,26 +15,38 @@ class Keeper {
 
   // The recording is under way, so it may replace an earlier one.
   virtual void begin() {}
-  // As in DelayWatch.
-  virtual void select_tree(Tid /*pid*/) {}
   virtual void add(std::string_view records) = 0;
-  // `latest` is the newest time so far. Returns whether it wants more.
-  virtual bool end_round(Nanos latest) = 0;
-  // Ends the last round, and completes the file.
-  virtual void finish(Nanos latest, std::string_view frame_names) = 0;
+  virtual bool end_round() = 0;  // Returns whether it wants more.
 
-  virtual std::uint64_t size() const = 0;  // In bytes: what it holds, and at the end the file.
-  virtual std::optional<CaughtDelay> caught() const { return std::nullopt; }
-  virtual std::vector<std::string> notes() const { return {}; }  // Where it kept less than was asked for.
-  // After finish() has failed: a file in memory with what it still holds, if anything.
-  virtual Descriptor rescue() { return Descriptor(); }
+  virtual std::uint64_t size() const = 0;  // In bytes.
 };
 
-// These throw Error at once if the destination cannot be written.
-std::unique_ptr<Keeper> keep_everything(const Destination& destination, const OpenedEvents& opened,
-                                        const TaskCensus& census);
-// `criteria.min_delay` is the threshold.
-std::unique_ptr<Keeper> keep_until_delay(const Destination& destination, const OpenedEvents& opened,
-                                         const TaskCensus& census, const Criteria& criteria, WindowLimits limits);
+class FileKeeper : public Keeper {
+ public:
+  // Throws Error at once if the destination cannot be written.
+  FileKeeper(const LiveEvents& events, const TaskCensus& census, const Destination& destination)
+      : events_(events),
+        place_(destination.path, destination.owner),
+        file_(place_.descriptor(), destination.path, events.opened(), destination.compress) {
+    file_.add(census.start_up_records());
+    file_.end_round();
+  }
+
+  void begin() override { place_.publish(); }
+  void add(std::string_view records) override { file_.add(records); }
+  bool end_round() override {
+    file_.end_round();
+    return true;
+  }
+  std::uint64_t size() const override { return file_.size(); }
+
+  // Ends the last round, and completes the file.
+  void finish() { file_.finish(events_.used_frames().names().text()); }
+
+ private:
+  const LiveEvents& events_;
+  PrivateFile place_;
+  PerfFile file_;
+};
 
 }  // namespace timehist

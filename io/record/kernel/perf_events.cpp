@@ -300,6 +300,15 @@ std::string PerfEvents::loss_record(const Cpu& cpu, Nanos time, std::uint64_t co
   return live::record(PERF_RECORD_LOST, 0, live::packed(trailer.id, count, trailer));
 }
 
+std::string PerfEvents::untold_losses(Nanos time) const {
+  std::string records;
+  for (const Cpu& cpu : cpus_) {
+    const std::uint64_t dropped = cpu.events ? cpu.events->dropped() : 0;
+    if (dropped > cpu.lost) records += loss_record(cpu, time, dropped - cpu.lost);
+  }
+  return records;
+}
+
 void PerfEvents::stop(const TakeRecords& take) {
   std::vector<std::uint64_t> dropped;
   dropped.reserve(cpus_.size());

@@ -65,6 +65,7 @@ class PerfEvents {
   void drain(const TakeRecords& take);
   // The last round, with the losses that the kernel has not yet had room to report.
   void stop(const TakeRecords& take);
+  std::string untold_losses(Nanos time) const;  // Such losses as records, before that.
 
   // Looks in the samples from here on for the id that tracepoints give this thread of our pid namespace.
   void look_for(Tid local_tid) { sought_ = local_tid; }

@@ -13,6 +13,8 @@ namespace {
 // The frames in the first are enough to name a program's own function. With -g the whole stack is wanted.
 constexpr std::size_t short_stack_copy = 2 << 10;
 constexpr std::size_t long_stack_copy = MostStackCopy;
+// Of the rings, while the stacks of thousands of threads are read.
+constexpr Nanos longest_neglect = 10 * millisecond;
 
 }  // namespace
 
@@ -75,8 +77,8 @@ void LiveEvents::start(const TaskCensus& census, const TakeRecords& take) {
   samples_.hand_over(take);
 }
 
-void LiveEvents::wait(const Descriptor& other, Nanos timeout) {
-  perf_.wait({other.get(), groups_.freezer_writes().get(), bpf_ ? bpf_->doorbell() : -1}, timeout);
+void LiveEvents::wait(const Descriptor& signals, int input, Nanos timeout) {
+  perf_.wait({signals.get(), input, groups_.freezer_writes().get(), bpf_ ? bpf_->doorbell() : -1}, timeout);
 }
 
 void LiveEvents::drain(const TakeRecords& take) {
@@ -98,16 +100,37 @@ void LiveEvents::drain(const TakeRecords& take) {
 }
 
 void LiveEvents::stop(const TakeRecords& take) {
+  stopped_ = true;
   if (!merger_) return perf_.stop(take);
   const Nanos now = kernel_time();
   for (BpfRing& ring : bpf_->rings()) ring.set_recording(false);
   perf_.stop(holder());
   merger_->merge(now, take);
   merger_->add_last_losses();
-  if (reads_proc_) {
-    for (const Tid tid : bpf_->long_sleepers(now)) proc_.add_sleep_stack(latest_stamp(), tid);
+  for (const Tid tid : bpf_->threads()) add_open_sleep(tid, now);
+  samples_.hand_over(take);
+}
+
+void LiveEvents::add_open_sleep(Tid tid, Nanos drained) {
+  if (reads_proc_ && bpf_->sleeps_without_chain(tid, drained)) proc_.add_sleep_stack(latest_stamp(), tid);
+}
+
+void LiveEvents::add_open_sleeps(const TakeRecords& take) {
+  if (!merger_ || stopped_) return;
+  Nanos drained = 0;
+  for (const Tid tid : bpf_->threads()) {
+    if (const Nanos now = kernel_time(); now - drained > longest_neglect) {
+      drained = now;
+      drain(take);
+    }
+    add_open_sleep(tid, drained);
   }
   samples_.hand_over(take);
+}
+
+std::string LiveEvents::untold_losses() const {
+  if (stopped_) return "";
+  return perf_.untold_losses(latest()) + (merger_ ? merger_->untold_losses() : "");
 }
 
 PerfEvents::Counts LiveEvents::counts() const {

@@ -25,21 +25,28 @@ class LiveEvents {
   std::size_t buffer_size() const { return bpf_ ? bpf_->ring_size() : perf_.buffer_size(); }
 
   void start(const TaskCensus& census, const TakeRecords& take);
-  void wait(const Descriptor& other, Nanos timeout);
+  void wait(const Descriptor& signals, int input, Nanos timeout);
   void drain(const TakeRecords& take);
   void stop(const TakeRecords& take);
+
+  // For a file that ends while the recording goes on. The first adds the kernel's frames of the long sleeps that are
+  // open now. The second has the losses that the stream will tell only later, so they belong in that file alone.
+  void add_open_sleeps(const TakeRecords& take);
+  std::string untold_losses() const;
 
   void look_for(Tid local_tid) { reader_ ? reader_->look_for(local_tid) : perf_.look_for(local_tid); }
   Tid found_tid() const { return reader_ ? reader_->found_tid() : perf_.found_tid(); }
 
-  std::string frame_names() const { return unwinder_.names().text(); }  // Of those so far.
+  UsedFrames used_frames() const { return unwinder_.used_frames(); }
   PerfEvents::Counts counts() const;
+  Nanos started() const { return started_.time; }
   Nanos latest() const { return latest_stamp().time; }
 
  private:
   std::unique_ptr<BpfPrograms> try_bpf(const EventChoice& choice);
   FactKinds recorded_kinds(const CgroupFolders& folders) const;
   TakeRecords holder();
+  void add_open_sleep(Tid tid, Nanos drained);
   Stamp latest_stamp() const;
 
   std::vector<std::string> notes_;
@@ -59,6 +66,7 @@ class LiveEvents {
   std::optional<RingMerger> merger_;
   OpenedEvents opened_;
   Stamp started_;
+  bool stopped_ = false;
 };
 
 }  // namespace timehist

@@ -80,10 +80,14 @@ void RingMerger::add_loss(std::uint32_t cpu, std::uint32_t total, Nanos time) {
   add_gap(cpu, count, time);
 }
 
+std::string RingMerger::loss_record(std::uint32_t cpu, std::uint64_t count, Nanos time) const {
+  const live::Trailer trailer{.time = static_cast<std::uint64_t>(time), .cpu = cpu, .id = samples_.id_of(0)};
+  return live::record(PERF_RECORD_LOST, 0, live::packed(trailer.id, count, trailer));
+}
+
 void RingMerger::add_gap(std::uint32_t cpu, std::uint64_t count, Nanos time) {
   lost_ += count;
-  const live::Trailer trailer{.time = static_cast<std::uint64_t>(time), .cpu = cpu, .id = samples_.id_of(0)};
-  samples_.add_records(live::record(PERF_RECORD_LOST, 0, live::packed(trailer.id, count, trailer)));
+  samples_.add_records(loss_record(cpu, count, time));
 }
 
 void RingMerger::add_unplaced_losses(std::uint64_t total) {
@@ -96,6 +100,15 @@ void RingMerger::add_unplaced_losses(std::uint64_t total) {
 
 void RingMerger::add_last_losses() {
   for (std::uint32_t cpu = 0; cpu < lanes_.size(); ++cpu) add_loss(cpu, lanes_[cpu].ring->lost(), latest_.time);
+}
+
+std::string RingMerger::untold_losses() const {
+  std::string records;
+  for (std::uint32_t cpu = 0; cpu < lanes_.size(); ++cpu) {
+    const auto count = static_cast<std::int32_t>(lanes_[cpu].ring->lost() - lanes_[cpu].lost);
+    if (count > 0) records += loss_record(cpu, count, latest_.time);
+  }
+  return records;
 }
 
 }  // namespace timehist

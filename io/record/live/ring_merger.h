@@ -24,6 +24,7 @@ class RingMerger {
   void merge(Nanos until, const TakeRecords& take);
   // After the last merge: the losses that no later message has told.
   void add_last_losses();
+  std::string untold_losses() const;  // The same as records, at any time.
   // Of those whose CPU is not known, there have now been `total`. New ones make a gap on every CPU.
   void add_unplaced_losses(std::uint64_t total);
 
@@ -40,6 +41,7 @@ class RingMerger {
   void sort_held();
   Nanos pass_held(Nanos limit);
   Nanos pass_messages(std::uint32_t cpu, Nanos limit, const TakeRecords& take);
+  std::string loss_record(std::uint32_t cpu, std::uint64_t count, Nanos time) const;
   void add_gap(std::uint32_t cpu, std::uint64_t count, Nanos time);
   void add_loss(std::uint32_t cpu, std::uint32_t total, Nanos time);
 

@@ -58,6 +58,11 @@ RecorderProcess::RecorderProcess() : nice_before_(getpriority(PRIO_PROCESS, 0)) 
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
+RecorderProcess::~RecorderProcess() {
+  if (takes_save_requests_) std::signal(SIGUSR1, SIG_IGN);  // A late request must not cut the report short.
+  restore();
+}
+
 void RecorderProcess::raise_priority() const {
   if (nice_before_ > highest_nice) setpriority(PRIO_PROCESS, 0, highest_nice);
 }
@@ -110,7 +115,7 @@ pid_t RecorderProcess::start_command(std::vector<std::string> words, const std::
 void RecorderProcess::read_signals() {
   for (signalfd_siginfo info{}; read(signals_.get(), &info, sizeof info) > 0;) {
     const auto signal = static_cast<int>(info.ssi_signo);
-    signalled_ |= signal != SIGCHLD;
+    (signal == SIGUSR1 && takes_save_requests_ ? save_requested_ : signalled_) |= signal != SIGCHLD;
     if (asks_to_quit(signal)) {
       stop_signal_ = signal;
       from_terminal_ = (signal == SIGINT || signal == SIGQUIT) && info.ssi_code == SI_KERNEL;

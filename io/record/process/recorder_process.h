@@ -8,6 +8,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/base/time.h"
@@ -27,7 +28,7 @@ class RecorderProcess {
   RecorderProcess();
   RecorderProcess(const RecorderProcess&) = delete;
   RecorderProcess& operator=(const RecorderProcess&) = delete;
-  ~RecorderProcess() { restore(); }
+  ~RecorderProcess();
 
   // Where it is allowed, so that hundreds of busy threads cannot keep us from the buffers.
   void raise_priority() const;
@@ -40,7 +41,10 @@ class RecorderProcess {
   const Descriptor& signals() const { return signals_; }
   // Whether the command has ended, or a signal has asked us to.
   bool should_stop();
-  bool command_runs();  // And nobody has asked it to end.
+  // From here on SIGUSR1 is no such signal, but a request.
+  void take_save_requests() { takes_save_requests_ = true; }
+  bool save_was_requested() { return std::exchange(save_requested_, false); }  // Since the last call.
+  bool command_runs();                                                         // And nobody has asked it to end.
 
   // Returns when the command has ended, a signal comes that is meant for it too, or the time is up.
   void let_command_run(Nanos timeout);
@@ -64,6 +68,8 @@ class RecorderProcess {
   std::optional<int> wait_status_;
   bool adopts_orphans_ = false;
   std::set<pid_t> terminated_;
+  bool takes_save_requests_ = false;
+  bool save_requested_ = false;
   bool signalled_ = false;
   int stop_signal_ = 0;  // One that is meant for the command too.
   bool from_terminal_ = false;

@@ -7,8 +7,6 @@
 
 #include <array>
 #include <cstdlib>
-#include <ctime>
-#include <limits>
 #include <optional>
 #include <string>
 #include <utility>
@@ -16,7 +14,6 @@
 #include "io/record/kernel/code_maps.h"
 #include "io/record/kernel/live_records.h"
 #include "io/symbols/symbol_sources.h"
-#include "io/symbols/user_symbols.h"
 
 namespace timehist {
 namespace {
@@ -101,15 +98,10 @@ FrameRule CodeFile::read_rule(std::uint64_t offset) const {
           saved_at(frame, frame_pointer).value_or(0)};
 }
 
-void CodeFile::add_names_to(StoredNames& names) const {
-  if (!elf_ || elf_->fd() < 0) return;
-  UserSymbols symbols("", {std::numeric_limits<std::time_t>::max(), 0}, false);
-  // By its own path a file leads to its debug file too.
-  FileIdentity source = identity_;
-  const std::unique_ptr<ElfFile> there = ElfFile::open(source.path);
-  if (!there || !same_build(source.build_id, there->build_id()))
-    source.path = fmt::format("/proc/self/fd/{}", elf_->fd());
-  for (const auto& [offset, rule] : rules_) names.add(identity_, offset, 1, symbols.names_at(source, offset).function);
+UsedFrames::InFile CodeFile::used_frames() const {
+  UsedFrames::InFile used{identity_, elf_, {}};
+  for (const auto& [offset, rule] : rules_) used.offsets.push_back(offset);
+  return used;
 }
 
 }  // namespace timehist

@@ -9,8 +9,8 @@
 #include <memory>
 
 #include "io/read/source/address_spaces.h"
+#include "io/record/unwind/used_frames.h"
 #include "io/symbols/elf_file.h"
-#include "io/symbols/stored_names.h"
 
 namespace timehist {
 
@@ -36,13 +36,13 @@ class CodeFile {
   // It notes that a frame lies there.
   FrameRule rule_at(std::uint64_t offset);
   std::size_t frame_count() const { return rules_.size(); }
-  void add_names_to(StoredNames& names) const;
+  UsedFrames::InFile used_frames() const;
 
  private:
   FrameRule read_rule(std::uint64_t offset) const;
 
   FileIdentity identity_;
-  std::unique_ptr<ElfFile> elf_;
+  std::shared_ptr<ElfFile> elf_;
   std::unique_ptr<Dwarf_CFI, int (*)(Dwarf_CFI*)> frames_{nullptr, dwarf_cfi_end};
   tsl::robin_map<std::uint64_t, FrameRule> rules_;
 };

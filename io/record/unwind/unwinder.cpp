@@ -4,8 +4,6 @@
 #include <optional>
 
 #include "io/record/kernel/live_records.h"
-#include "io/record/kernel/running_kernel.h"
-#include "io/symbols/kernel_symbols.h"
 
 namespace timehist {
 namespace {
@@ -77,16 +75,10 @@ void Unwinder::note_kernel_frames(std::span<const std::uint64_t> frames) {
   for (const std::uint64_t address : frames) kernel_frames_.insert(address);
 }
 
-StoredNames Unwinder::names() const {
-  StoredNames names;
-  for (const auto& [key, file] : files_) file.add_names_to(names);
-  if (kernel_frames_.empty() || running_kernel().listing().empty()) return names;
-  const KernelSymbols kernel({.kallsyms = running_kernel().listing()}, "", {});
-  for (const std::uint64_t frame : kernel_frames_) {
-    for (const Symbol& symbol : {kernel.function_at(frame), kernel.function_at(frame - 1)})
-      names.add({std::string(RecordedKernel::path)}, symbol.address, symbol.size, symbol.name);
-  }
-  return names;
+UsedFrames Unwinder::used_frames() const {
+  UsedFrames used{.user = {}, .kernel = {kernel_frames_.begin(), kernel_frames_.end()}};
+  for (const auto& [key, file] : files_) used.user.push_back(file.used_frames());
+  return used;
 }
 
 }  // namespace timehist

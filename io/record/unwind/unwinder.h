@@ -42,7 +42,7 @@ class Unwinder {
   // Frames that were found in another way.
   void note_user_frames(Tid pid, std::span<const std::uint64_t> frames);
   void note_kernel_frames(std::span<const std::uint64_t> frames);
-  StoredNames names() const;
+  UsedFrames used_frames() const;
 
  private:
   // Nothing if there is no code at that address.

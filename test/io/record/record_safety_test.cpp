@@ -12,6 +12,8 @@ TEST_CASE("record refuses options that make no sense") {
   const auto [arguments, message] = GENERATE(table<Arguments, std::string>({
       {{"-p", "myapp"}, "the whole system is recorded"},
       {{"--keep", "1s"}, "need --until-delay"},
+      {{"--repeat", "2"}, "need --until-delay"},
+      {{"--until-delay", "1ms", "--repeat", "0"}, "--repeat"},
       {{"--until-delay", "0"}, "more than 0"},
       {{"--until-delay", "1ms", "--children"}, "--children needs -p"},
       {{"--end-command"}, "needs --until-delay"},
@@ -75,7 +77,7 @@ TEST_CASE("record -d ends all that the command started, and nothing else") {
 
 TEST_CASE("a signal does not lose the window, and a watch that caught nothing exits 4") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
-  const std::string signal = GENERATE("QUIT", "USR1", "ALRM");
+  const std::string signal = GENERATE("QUIT", "USR2", "ALRM");
   const RecordRig rig;
   const Outcome outcome = rig.shell(
       "timehist record --until-delay 1h 2> log & until grep -qs watching log; do nap 0.01; done; nap 0.05; kill -" +
@@ -98,7 +100,7 @@ TEST_CASE("after a catch the command runs on, unless it is to be ended") {
     CHECK(ended.status == 0);
     CHECK_THAT(ended.err, has("caught a delay") && has("was sent SIGTERM"));
   }
-  CHECK(rig.record_script({"--until-delay", "1h"}, "kill -USR1 $PPID; nap 0.5; exit 7").status == 7);
+  CHECK(rig.record_script({"--until-delay", "1h"}, "kill -USR2 $PPID; nap 0.5; exit 7").status == 7);
 }
 
 TEST_CASE("options after the command's name are the command's") {

@@ -6,6 +6,7 @@
 #include "io/read/perf/perf_header.h"
 #include "io/read/tracepoint/tracing_data.h"
 #include "io/record/file/perf_file.h"
+#include "io/record/file/private_file.h"
 #include "io/record/kernel/code_maps.h"
 #include "io/record/kernel/live_records.h"
 #include "io/record/kernel/rights.h"
@@ -88,9 +89,9 @@ TEST_CASE("the watch catches the first long delay, however often it starts afres
     DelayWatch watch(stream.opened, {.min_delay = longest.length()}, growth);
     stream.play(watch, [] {});
     REQUIRE(watch.caught());
-    CHECK(watch.caught()->wait.task.tid == longest.thread.tid);
-    CHECK(watch.caught()->wait.ready == longest.ready);
-    CHECK(watch.caught()->wait.end == longest.in);
+    CHECK(watch.caught()->tid == longest.thread.tid);
+    CHECK(watch.caught()->begin == longest.ready);
+    CHECK(watch.caught()->end == longest.in);
 
     DelayWatch patient(stream.opened, {.min_delay = longest.length() + 1}, growth);
     std::size_t most_held = 0;
@@ -98,6 +99,31 @@ TEST_CASE("the watch catches the first long delay, however often it starts afres
     CHECK_FALSE(patient.caught());
     CHECK((most_held < made.truth.threads.size() * 2 / 3) == (growth < made.truth.threads.size()));
   }
+}
+
+TEST_CASE("a watch that is armed again catches no delay twice, and misses none after the save") {
+  const Simulation made =
+      simulate({.seed = GENERATE(1U, 2U), .cpus = 2, .threads = 4, .events = 100'000, .short_lived = 3000});
+  std::vector<TrueDelay> longest = made.truth.delays;
+  std::ranges::sort(longest, std::greater{}, &TrueDelay::length);
+  longest.resize(30);
+  const Nanos threshold = longest.back().length();
+  std::ranges::sort(longest, {}, &TrueDelay::ready);
+  const ReplayedStream stream(made);
+  DelayWatch watch(stream.opened, {.min_delay = threshold}, GENERATE(0, 20'000));
+  Nanos saved_until = 0;
+  int catches = 0;
+  stream.play(watch, [&] {
+    if (!watch.caught()) return;
+    const auto next =
+        std::ranges::find_if(longest, [&](const TrueDelay& it) { return it.ready + threshold > saved_until; });
+    REQUIRE(next != longest.end());
+    CHECK(watch.caught()->begin == next->ready);
+    watch.arm_again();
+    saved_until = watch.judged();
+    ++catches;
+  });
+  CHECK(catches >= 5);
 }
 
 TEST_CASE("the watch obeys the filters") {
@@ -113,7 +139,7 @@ TEST_CASE("the watch obeys the filters") {
     return delay.thread.tid == chosen.thread.tid && delay.cpu == chosen.cpu && delay.length() >= chosen.length();
   });
   REQUIRE(watch.caught());
-  CHECK(watch.caught()->wait.ready == first->ready);
+  CHECK(watch.caught()->begin == first->ready);
 }
 
 TEST_CASE("the watch remembers a thread's cgroup when it starts afresh") {
@@ -141,7 +167,7 @@ TEST_CASE("the watch remembers a thread's cgroup when it starts afresh") {
   stream.play(watch, [] {});
   CHECK(watch.tasks_held() < 2000);
   REQUIRE(watch.caught());
-  CHECK(watch.caught()->wait.task.tid == inside.tid);
+  CHECK(watch.caught()->tid == inside.tid);
 }
 
 TEST_CASE("the kernel's text is placed by _stext where there is no _text") {

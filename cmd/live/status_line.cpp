@@ -1,4 +1,4 @@
-#include "cmd/commands/record_status.h"
+#include "cmd/live/status_line.h"
 
 #include <fmt/core.h>
 #include <poll.h>
