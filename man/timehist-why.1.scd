@@ -21,7 +21,8 @@ Stalls with one cause form a _story_, across threads too. A story opens with who
 stalled, for how long, why, and what to do. Then come the parts of its worst
 stall, which add up, and a strip that shows them to scale.
 
-With no filter, only waits for a CPU and proven verdicts make stories.
+With no filter, only waits for a CPU and proven verdicts make stories, and a timer
+that is late within its thread's own slack counts only if a period is missed.
 
 ## Rests
 

@@ -95,7 +95,8 @@ void answer(Session& session, Inquest& inquest, WhyRequest request, Output& out)
     for (const Story& story : findings.stories) {
       if (story.notable || is_specific) incidents.push_back(&story.worst_incident);
     }
-    print_stories(findings, history, events_of(incidents, request.events, session, inquest), sentences, look, out);
+    out.write(
+        stories_text(findings, history, events_of(incidents, request.events, session, inquest), sentences, look, out));
   }
   out.flush();
   if (findings.idle_parent.exists() && !session.filter().criteria().children)

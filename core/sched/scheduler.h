@@ -3,12 +3,14 @@
 #pragma once
 
 #include <bitset>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "core/model/coverage.h"
 #include "core/model/record.h"
+#include "core/model/sink.h"
 #include "core/model/task_table.h"
 
 namespace timehist {
@@ -22,6 +24,9 @@ class Scheduler {
 
   // Likewise with the slices and waits that are open at `end`, about `quota` at a time. Returns whether more are left.
   bool close(Nanos end, std::size_t quota, RecordBatch& out);
+
+  // Calls function(open, outcome) with what close() would report at now(), and all so far. Then it can go on.
+  void peek(const std::function<void(const RecordBatch&, const Outcome&)>& function);
 
   // Whether every wanted slice and delay that began by `time` has been reported. Ask about one time only.
   bool settled(Nanos time);

@@ -90,6 +90,27 @@ bool Scheduler::settled(Nanos time) {
   return true;
 }
 
+void Scheduler::peek(const std::function<void(const RecordBatch&, const Outcome&)>& function) {
+  RecordBatch open;
+  for (std::size_t id = 0; id < cpus_.size(); ++id) {
+    const Cpu& cpu = cpus_[id];
+    if (!cpu.running || coverage_.per_task) continue;
+    open.records.emplace_back(Slice{.begin = known(cpu.since) ? cpu.since : start_,
+                                    .end = now_,
+                                    .task = cpu.running->ref,
+                                    .cpu = static_cast<CpuId>(id),
+                                    .prio = cpu.running->prio,
+                                    .start = cpu.start});
+  }
+  tasks_.for_each([&](const Task& task) {
+    if (!task.ref.is_idle() && (task.phase == Phase::Queued || task.phase == Phase::Asleep))
+      open.records.emplace_back(open_wait(task, now_));
+  });
+  Outcome outcome{.tasks = std::move(tasks_), .coverage = coverage_, .span = {start_, now_}, .window = {start_, now_}};
+  function(open, outcome);
+  tasks_ = std::move(outcome.tasks);
+}
+
 bool Scheduler::close(Nanos end, std::size_t quota, RecordBatch& out) {
   out_ = &out;
   out.clear();

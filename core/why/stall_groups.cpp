@@ -1,7 +1,6 @@
 #include "core/why/stall_groups.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace timehist {
 namespace {
@@ -26,8 +25,7 @@ StallGroups::StallGroups(const Wakers& wakers, const Question& question, Finding
   for (std::size_t index = 0; index < history_.selected.size(); ++index) {
     if (!history_.selected[index] || history_.turns.size(index) == 0) continue;
     const auto id = static_cast<TaskId>(index);
-    const Fact* group = history_.traits.of_thread(history_.task(id).ref.tid, FactKind::CpuGroup, end_of_time);
-    thread_key_ = std::uint64_t{history_.family_of(id)} << 32 | (group ? group->id : 0);
+    signer_.emplace(history_, id);
     if (!question.slices.empty()) {
       add_slices(slices, id, findings);
       continue;
@@ -89,40 +87,11 @@ bool StallGroups::add_wait_at(const Cycles& cycles, TaskId id) {
   return true;
 }
 
-bool StallGroups::is_notable(const Cycle& stall, const Rhythm& rhythm) const {
-  const Nanos length = stall.interval.length();
-  if (known(question_.budget) && length > question_.budget && !stall.is_piece) return true;
-  const bool has_period = known(rhythm.period);
-  if (has_period && length > rhythm.period && stall.lost() >= threshold::least_felt) return true;
-  const Nanos felt = stall.lost() - (has_period && length <= rhythm.period ? stall.busy : 0);
-  return felt >= (is_real_time(stall.prio) ? threshold::notable_real_time_loss : threshold::notable_loss);
-}
-
-StallGroups::Signature StallGroups::signature_of(const Cycle& stall, const CycleSketch& sketch, bool notable) const {
-  const std::array times{stall.queued, stall.asleep, stall.late, stall.busy};
-  const auto main = static_cast<std::uint64_t>(std::ranges::max_element(times) - times.begin());
-  std::uint64_t part = 0;
-  if (main == 0) {
-    // Which of many equals had the CPU last is chance.
-    const Task& rival = history_.task(sketch.behind);
-    const bool stands_out = rival.ref.is_idle() || rival.prio != stall.prio || stall.lost() >= threshold::notable_loss;
-    part = rival.ref.is_idle() ? 1 : stands_out ? 1 + history_.family_of(sketch.behind) : 0;
-  } else if (main == 1) {
-    part = std::uint64_t{history_.sites[sketch.site].code} << 32 | history_.family_of(sketch.waker);
-  }
-  // Stalls of very different lengths seldom have one cause.
-  const std::uint64_t size = std::bit_width(static_cast<std::uint64_t>(stall.lost() / threshold::barely_ran)) / 2;
-  const std::uint64_t state = main == 1 ? static_cast<std::uint8_t>(sketch.state) : 0;
-  return {thread_key_, part,
-          std::uint64_t{static_cast<std::uint16_t>(stall.prio)} << 32 | state << 16 | size << 8 | main << 1 |
-              (notable ? 1 : 0)};
-}
-
 void StallGroups::add(const Cycle& stall, const CycleSketch& sketch, const Rhythm& rhythm) {
   const Nanos lost = stall.lost();
   if (lost <= std::max<Nanos>(question_.over, 0)) return;
-  const bool notable = is_notable(stall, rhythm);
-  const auto [entry, is_new] = indexes_.try_emplace(signature_of(stall, sketch, notable), groups_.size());
+  const bool notable = is_notable(stall, rhythm, question_.budget);
+  const auto [entry, is_new] = indexes_.try_emplace(signer_->sign(stall, sketch, notable), groups_.size());
   if (is_new) groups_.push_back({notable});
   StallGroup& group = groups_[entry->second];
   ++group.count;

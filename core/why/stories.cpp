@@ -78,7 +78,7 @@ std::vector<Example> follow_examples(std::vector<StallGroup>& groups, Explainer&
       Tally tally;
       explainer.explain(stall, tally);
       const Diagnosis cause = diagnose(history, tally, stall.interval.begin);
-      const bool is_told = !only_proven || cause.proven || cause.own().kind == PartKind::Queued;
+      const bool is_told = !only_proven || cause.is_certain_loss();
       examples.push_back({stall, index, cause.verdict, cause.root, name_key(history, cause), cause.subject,
                           cause.has_chain(), is_told});
       if (is_told && cause.has_chain() && cause.verdict != Verdict::Quota) note_roots(history, tally, stall, roots);

@@ -1,6 +1,7 @@
 // timehist-simulate: writes a simulated recording of any size, for benchmarks and for trying things out.
 #include <boost/program_options.hpp>
 #include <iostream>
+#include <utility>
 
 #include "test/support/formats/trace_writer.h"
 #include "test/support/kernel/simulator.h"
@@ -11,6 +12,7 @@ int main(int argc, char** argv) try {
   SimulationOptions options;
   std::string format = "perf";
   std::string output;
+  bool starves = false;
   const auto setting = [](auto& value) { return po::value(&value)->default_value(value); };
   po::options_description flags("usage: timehist-simulate [OPTIONS] -o FILE");
   auto add = flags.add_options();
@@ -24,6 +26,7 @@ int main(int argc, char** argv) try {
   add("irq-events", po::bool_switch(&options.irq_events), "record the entry and exit of interrupts");
   add("call-chains", po::bool_switch(&options.call_chains), "record call chains");
   add("odd-names", po::bool_switch(&options.odd_names), "use names that are hard to parse");
+  add("starved", po::bool_switch(&starves), "add the thread `starved`, which is woken at the start and never runs");
   add("format", setting(format), "one of the formats below");
   add("output,o", po::value(&output)->required(), "the file to write");
   po::variables_map given;
@@ -35,8 +38,15 @@ int main(int argc, char** argv) try {
   }
   po::notify(given);
   const auto writer = named_writer(output, simulated_setup(options), format);
-  simulate(
-      options, [&](const KernelEvent& event) { writer->add(event); }, nullptr);
+  bool has_woken = false;
+  const auto write = [&](const KernelEvent& event) {
+    writer->add(event);
+    if (!starves || event.type != EventType::Waking || std::exchange(has_woken, true)) return;
+    KernelEvent second = event;
+    second.other = {4'000'000, "starved"};
+    writer->add(second);
+  };
+  simulate(options, write, nullptr);
   writer->finish();
   return 0;
 } catch (const std::exception& error) {

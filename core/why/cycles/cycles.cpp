@@ -3,18 +3,26 @@
 namespace timehist {
 namespace {
 
+// A turn may be older than what a History remembers.
+Nanos time_in(const Cycle& cycle, Interval interval) {
+  return std::max<Nanos>(interval.end - std::max(interval.begin, cycle.interval.begin), 0);
+}
+
 void add_sleep(const Turn& turn, Cycle& cycle, CycleSketch& sketch) {
-  const Nanos length = turn.sleep().length();
+  const Nanos length = time_in(cycle, turn.sleep());
   cycle.asleep += length;
   if (length > sketch.sleep) sketch = {sketch.delay, sketch.behind, length, turn.site, turn.waker(), turn.state};
 }
 
-void add_delay_and_run(const Turn& turn, Cycle& cycle, CycleSketch& sketch) {
-  if (const Nanos delay = turn.delay().length(); turn.wait_selected) {
-    cycle.queued += delay;
-    if (delay > sketch.delay) std::tie(sketch.delay, sketch.behind) = std::pair(delay, turn.behind);
-  }
-  cycle.running += turn.run().length();
+void add_delay(const Turn& turn, Cycle& cycle, CycleSketch& sketch) {
+  if (!turn.wait_selected) return;
+  const Nanos delay = time_in(cycle, turn.delay());
+  cycle.queued += delay;
+  if (delay > sketch.delay) std::tie(sketch.delay, sketch.behind) = std::pair(delay, turn.behind);
+}
+
+void add_run(const Turn& turn, Cycle& cycle) {
+  cycle.running += time_in(cycle, turn.run());
   cycle.run_selected |= turn.run_selected;
   cycle.selected |= turn.wait_selected || turn.run_selected;
   cycle.interval.end = turn.end;
@@ -31,59 +39,62 @@ bool Cycles::ends_cycle(const Turn& turn) const {
 }
 
 template <typename Function>
-void Cycles::cut(Nanos from, std::size_t most_turns, Function&& take) const {
-  const Task& task = history_.task(id_);
-  Cycle cycle;
-  CycleSketch sketch;
-  const auto begin = [&](const Turn& turn, Nanos time) {
+void Cycles::cut(const Turn& turn, Progress& progress, Function&& take) const {
+  Cycle& cycle = progress.cycle;
+  const auto begin_at = [&](Nanos time) {
+    if (cycle.interval.length() > 0) take(cycle, progress.sketch);
+    time = std::max(time, progress.horizon);
     cycle = {.task = id_, .cpu = turn.cpu, .prio = turn.prio, .interval = {time, time}};
-    sketch = {};
+    progress.sketch = {};
   };
-  const auto finish = [&] {
-    if (cycle.task != TaskId::None && cycle.interval.length() > 0) take(cycle, sketch);
-  };
-  bool is_first = from == 0;
-  history_.turns.visit(index_of(id_), from, [&](const Turn& turn) {
-    const bool starts = ends_cycle(turn);
-    if (starts) {
-      finish();
-      const bool woke = known(turn.ready) && !is_runnable(turn.state);
-      begin(turn, woke ? turn.ready - turn.late : known(turn.in) ? turn.in : turn.end);
-      cycle.late = turn.wait_selected ? turn.late : 0;
-    } else if (cycle.task == TaskId::None ||
-               (cycle.interval.length() >= threshold::piece_length && !rests_.habits().any())) {
-      const bool goes_on = cycle.task != TaskId::None;
-      cycle.is_piece = true;
-      finish();
-      begin(turn, known(turn.left) ? turn.left : known(turn.ready) ? turn.ready : known(turn.in) ? turn.in : turn.end);
-      cycle.is_piece = goes_on;
-    }
-    if (std::exchange(is_first, false)) cycle.is_unusual = known(task.born);
-    if (!starts && turn.slept() && turn.wait_selected && (!rests_.only_proven() || may_be_proven(history_, turn)))
-      add_sleep(turn, cycle, sketch);
-    Turn counted = turn;
-    if (starts && is_runnable(turn.state)) counted.ready = unknown;
-    add_delay_and_run(counted, cycle, sketch);
-    return --most_turns > 0;
-  });
-  cycle.is_unusual |= known(task.died);
-  cycle.open = cycle.interval.end >= history_.outcome->span.end && !known(task.died);
-  if (most_turns > 0) finish();
+  const bool starts = ends_cycle(turn);
+  if (starts) {
+    const bool woke = known(turn.ready) && !is_runnable(turn.state);
+    begin_at(woke ? turn.ready - turn.late : known(turn.in) ? turn.in : turn.end);
+    cycle.late = turn.wait_selected && turn.ready > cycle.interval.begin ? turn.late : 0;
+  } else if (cycle.task == TaskId::None ||
+             (cycle.interval.length() >= threshold::piece_length && !rests_.habits().any())) {
+    const bool goes_on = cycle.task != TaskId::None;
+    cycle.is_piece = true;
+    begin_at(known(turn.left) ? turn.left : known(turn.ready) ? turn.ready : known(turn.in) ? turn.in : turn.end);
+    cycle.is_piece = goes_on;
+  }
+  if (std::exchange(progress.is_at_start, false))
+    cycle.is_unusual = history_.task(id_).born >= history_.remembered_from;
+  if (!starts && turn.slept() && turn.wait_selected && (!rests_.only_proven() || may_be_proven(history_, turn)))
+    add_sleep(turn, cycle, progress.sketch);
+  if (!starts || !is_runnable(turn.state)) add_delay(turn, cycle, progress.sketch);
+  add_run(turn, cycle);
 }
 
-Cycles::Cycles(const Wakers& wakers, TaskId id, bool only_proven)
-    : history_(wakers.history()), id_(id), rests_(wakers, id, only_proven) {
+template <typename Function>
+void Cycles::cut_from(Progress progress, std::size_t most_turns, Function&& take) const {
+  history_.turns.visit(index_of(id_), progress.from, [&](const Turn& turn) {
+    cut(turn, progress, take);
+    return --most_turns > 0;
+  });
+  Cycle& last = progress.cycle;
+  const bool died = known(history_.task(id_).died);
+  last.is_unusual |= died;
+  last.open = last.interval.end >= history_.outcome->span.end && !died;
+  if (most_turns > 0 && last.interval.length() > 0) take(last, progress.sketch);
+}
+
+Cycles::Cycles(const Wakers& wakers, TaskId id, bool only_proven) : Cycles(wakers, id, only_proven, {}) {
   if (!rests_.habits().any()) return;
   std::vector<Nanos> lengths;
   std::vector<Nanos> runs;
   std::vector<Nanos> periods;
   for_samples_of_turns(history_, id, [&](Nanos from, std::size_t count) {
+    const bool is_all = from == 0 && history_.remembered_from == 0;
+    if (is_all) all_.reserve(history_.turns.size(index_of(id)));
     Nanos last_begin = unknown;
-    cut(from, std::min(count, threshold::runs_to_learn_from), [&](const Cycle& cycle, const CycleSketch&) {
+    cut_from({.from = from, .is_at_start = from == 0}, count, [&](const Cycle& cycle, const CycleSketch& sketch) {
       lengths.push_back(cycle.interval.length());
       runs.push_back(cycle.running);
       if (known(last_begin) && rests_.habits().is_periodic()) periods.push_back(cycle.interval.begin - last_begin);
       last_begin = cycle.interval.begin;
+      if (is_all) all_.emplace_back(cycle, sketch);
     });
   });
   rhythm_ = {percentile_of(lengths, 50), percentile_of(runs, 50)};
@@ -92,17 +103,45 @@ Cycles::Cycles(const Wakers& wakers, TaskId id, bool only_proven)
   if (rhythm_.period < threshold::shortest_period && !is_real_time(history_.task(id).prio)) rhythm_.period = unknown;
 }
 
+// Daemons ask for slack to save power. That it did harm is a guess, unless a period was missed.
+bool Cycles::was_allowed_to_be_late(const Cycle& cycle) const {
+  if (known(rhythm_.period) && cycle.interval.length() > rhythm_.period) return false;
+  const Tid tid = history_.task(id_).ref.tid;
+  const Fact* slack = history_.traits.of_thread(tid, FactKind::TimerSlack, cycle.interval.begin + cycle.late);
+  return slack && static_cast<std::uint64_t>(cycle.late - threshold::least_felt) < slack->value &&
+         slack->value >= threshold::least_felt;
+}
+
+void Cycles::hand_over(Cycle cycle, const CycleSketch& sketch, const Take& take) const {
+  if (!cycle.selected) return;
+  if (rests_.only_proven() && cycle.late >= threshold::least_felt && was_allowed_to_be_late(cycle))
+    cycle.interval.begin += std::exchange(cycle.late, 0);
+  const Nanos excess = cycle.running - rhythm_.running;
+  if (excess >= threshold::least_felt && known(rhythm_.running) && cycle.run_selected && !cycle.is_unusual &&
+      (!rests_.only_proven() || history_.has(FactKind::Sample)) &&
+      cycle.running > threshold::unusual_ratio * rhythm_.running) {
+    cycle.busy = excess;
+  }
+  take(cycle, sketch);
+}
+
 void Cycles::for_each(const Take& take) const {
-  cut(0, ~std::size_t{0}, [&](Cycle& cycle, const CycleSketch& sketch) {
-    if (!cycle.selected) return;
-    const Nanos excess = cycle.running - rhythm_.running;
-    if (excess >= threshold::least_felt && known(rhythm_.running) && cycle.run_selected && !cycle.is_unusual &&
-        (!rests_.only_proven() || history_.has(FactKind::Sample)) &&
-        cycle.running > threshold::unusual_ratio * rhythm_.running) {
-      cycle.busy = excess;
-    }
-    take(cycle, sketch);
+  const auto give = [&](const Cycle& cycle, const CycleSketch& sketch) { hand_over(cycle, sketch, take); };
+  const Nanos horizon = history_.remembered_from;
+  if (all_.empty()) return cut_from({.from = horizon, .horizon = horizon}, ~std::size_t{0}, give);
+  for (const auto& [cycle, sketch] : all_) give(cycle, sketch);
+}
+
+void Cycles::go_on(Progress& progress, Nanos until, const Take& take) const {
+  const auto give = [&](const Cycle& cycle, const CycleSketch& sketch) {
+    if (cycle.interval.begin <= until) hand_over(cycle, sketch, take);
+  };
+  history_.turns.visit(index_of(id_), progress.from, [&](const Turn& turn) {
+    if (turn.end < until) cut(turn, progress, give);
+    return turn.end < until;
   });
+  progress.from = until;
+  cut_from(progress, ~std::size_t{0}, give);
 }
 
 }  // namespace timehist

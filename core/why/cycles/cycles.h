@@ -53,21 +53,41 @@ class Cycles {
  public:
   using Take = std::function<void(const Cycle&, const CycleSketch&)>;
 
+  // How far the cutting has come.
+  struct Progress {
+    Cycle cycle;  // The one under way.
+    CycleSketch sketch;
+    Nanos from = 0;     // The next turn ends then or later.
+    Nanos horizon = 0;  // Time before it is not counted.
+    bool is_at_start = true;
+  };
+
   Cycles(const Wakers& wakers, TaskId id, bool only_proven);
+  // With a rhythm that was learnt before.
+  Cycles(const Wakers& wakers, TaskId id, bool only_proven, const Rhythm& rhythm)
+      : history_(wakers.history()), id_(id), rests_(wakers, id, only_proven), rhythm_(rhythm) {}
 
   const Rhythm& rhythm() const { return rhythm_; }
   const Rests& rests() const { return rests_; }
   void for_each(const Take& take) const;
+  // For a History that grows. It gives the cycles that begin by `until`, and the next call gives the last of them
+  // again, as far as they have come by then.
+  void go_on(Progress& progress, Nanos until, const Take& take) const;
 
  private:
   template <typename Function>
-  void cut(Nanos from, std::size_t most_turns, Function&& take) const;
+  void cut(const Turn& turn, Progress& progress, Function&& take) const;
+  template <typename Function>
+  void cut_from(Progress progress, std::size_t most_turns, Function&& take) const;
   bool ends_cycle(const Turn& turn) const;
+  bool was_allowed_to_be_late(const Cycle& cycle) const;
+  void hand_over(Cycle cycle, const CycleSketch& sketch, const Take& take) const;
 
   const History& history_;
   TaskId id_;
   Rests rests_;
   Rhythm rhythm_;
+  std::vector<std::pair<Cycle, CycleSketch>> all_;  // If learning the rhythm has cut them all.
 };
 
 }  // namespace timehist

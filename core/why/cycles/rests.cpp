@@ -48,13 +48,15 @@ bool Rests::holds_up(const Turn& turn, const Site& site, const Habits::AtSite* h
   if (!habits_->any()) return holds_up_without_habits(turn, site);
   const Party party = party_of(history_, id_, turn, site);
   if (site.kind == WaitKind::Futex && party != Party::Timer) return holds_up_at_futex(turn, site, habit);
-  if (!habit) return site.kind != WaitKind::Futex || !namesakes_park_at(site);
+  if (!habit && site.kind == WaitKind::Futex) return !namesakes_park_at(site);
+  // A runtime that compiles code as it goes comes to one rest by new callers.
+  if (!habit) return !is_ended_by_client(turn) || !is_most_of(wakers_.outline(id_, turn, turn.sleep()).pacing, turn);
   // An event loop keeps time with its poll's timeout, so any other sleep blocks it.
   if (site.kind == WaitKind::Timer && habits_->has_event_loop()) return true;
   // A timeout at a rest's call is a rest. Where calls are not recorded, someone must be seen waiting for the thread.
   if (party == Party::Timer)
     return site.kind == WaitKind::Unknown && !habit->is_habit(party) && wakers_.is_awaited(id_, turn);
-  return holds_up_at_rest(turn, site, *habit);
+  return holds_up_at_rest(turn, site, *habit, party);
 }
 
 bool Rests::is_hang(const Turn& turn, const Site& site, const Habits::AtSite* habit) const {
@@ -88,8 +90,7 @@ bool Rests::holds_up_at_futex(const Turn& turn, const Site& site, const Habits::
 }
 
 // A task or the network ended a sleep in the call in which the thread rests.
-bool Rests::holds_up_at_rest(const Turn& turn, const Site& site, const Habits::AtSite& habit) const {
-  const Party party = party_of(history_, id_, turn, site);
+bool Rests::holds_up_at_rest(const Turn& turn, const Site& site, const Habits::AtSite& habit, Party party) const {
   const bool is_timer_call =
       site.kind == WaitKind::Timer || (site.kind == WaitKind::Unknown && habit.is_habit(Party::Timer));
   if (is_task(turn.ender) && !habit.is_habit(party) && (party == Party::Kin || is_timer_call) && known(habit.usual) &&
@@ -107,11 +108,16 @@ bool Rests::holds_up_at_rest(const Turn& turn, const Site& site, const Habits::A
 bool Rests::is_overlong_rest(const Turn& turn) const {
   const TaskId waker = wakers_.of(id_, turn);
   if (waker == TaskId::None || turn.sleep().length() < threshold::least_felt) return false;
+  const bool is_awaited = wakers_.is_awaited(id_, turn);
+  if (!is_awaited && (history_.is_selected(waker) || is_ended_by_client(turn))) return false;
   const Outline outline = wakers_.outline(id_, turn, turn.sleep());
-  if (!is_most_of(outline.held_up_or_busy() + outline.napping, turn)) return false;
-  if (wakers_.is_awaited(id_, turn)) return true;
-  const bool is_client = wakers_.habits_of(waker)->paces_itself() && wakers_.answered(id_, turn, waker);
-  return !is_client && !history_.is_selected(waker) && is_most_of(outline.held_up_or_busy(), turn);
+  return is_most_of(outline.held_up_or_busy() + (is_awaited ? outline.napping : 0), turn);
+}
+
+// A client comes at its own pace, and gets an answer.
+bool Rests::is_ended_by_client(const Turn& turn) const {
+  const TaskId waker = wakers_.of(id_, turn);
+  return waker != TaskId::None && wakers_.habits_of(waker)->paces_itself() && wakers_.answered(id_, turn, waker);
 }
 
 // In a pool, one thread may have had too little work to show the habit that the others show.

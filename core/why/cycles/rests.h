@@ -33,7 +33,8 @@ class Rests {
   bool is_hang(const Turn& turn, const Site& site, const Habits::AtSite* habit) const;
   bool holds_up_without_habits(const Turn& turn, const Site& site) const;
   bool holds_up_at_futex(const Turn& turn, const Site& site, const Habits::AtSite* habit) const;
-  bool holds_up_at_rest(const Turn& turn, const Site& site, const Habits::AtSite& habit) const;
+  bool holds_up_at_rest(const Turn& turn, const Site& site, const Habits::AtSite& habit, Party party) const;
+  bool is_ended_by_client(const Turn& turn) const;
   bool is_overlong_rest(const Turn& turn) const;
   bool namesakes_park_at(const Site& site) const;
 

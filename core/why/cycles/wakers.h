@@ -25,6 +25,7 @@ class Wakers {
   explicit Wakers(const History& history) : history_(history) {}
 
   const History& history() const { return history_; }
+  // They are learnt again once a growing History has enough new turns.
   std::shared_ptr<const Habits> habits_of(TaskId id) const;
 
   // The task that ended the sleep, or None. A task that an interrupt only landed on is never named.
@@ -48,8 +49,13 @@ class Wakers {
   bool handed_over(TaskId waker, const Turn& sending, Nanos time) const;
   bool dies_after(TaskId id, Nanos time) const;
 
+  struct Learnt {
+    std::shared_ptr<const Habits> habits;
+    std::size_t good_until = 0;  // That many turns.
+  };
+
   const History& history_;
-  mutable tsl::robin_map<TaskId, std::shared_ptr<const Habits>> habits_;
+  mutable tsl::robin_map<TaskId, Learnt> habits_;
 };
 
 }  // namespace timehist

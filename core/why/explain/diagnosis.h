@@ -55,6 +55,8 @@ struct Diagnosis {
   const Part& last_link() const {
     return path.size() > 1 && path[path.size() - 2].kind == PartKind::Queued ? path[path.size() - 2] : leaf();
   }
+  // That the thread was held up is no guess, whatever is known of the reason.
+  bool is_certain_loss() const { return proven || own().kind == PartKind::Queued; }
   bool has_chain() const { return chain.size() > 1; }
 };
 

@@ -13,6 +13,13 @@ Ender ender_by_interrupt(std::string_view name, bool soft) {
   return soft ? Ender::SoftIrq : Ender::HardIrq;
 }
 
+template <typename T>
+StableVector<T> copy_of(const StableVector<T>& items) {
+  StableVector<T> copy;
+  for (std::size_t index = 0; index < items.size(); ++index) copy.emplace_back() = items[index];
+  return copy;
+}
+
 }  // namespace
 
 Wanted Historian::wanted() const {
@@ -311,6 +318,23 @@ void Historian::finish(const Outcome& outcome) {
     if (thread.has_wait) end_turn(task.ref.id, thread, thread.turn.in);
     history_.selected[i] = thread.selected;
   }
+}
+
+void Historian::finish_for_now(const RecordBatch& open, const Outcome& outcome, const std::function<void()>& ask) {
+  auto before = std::tuple(copy_of(threads_), copy_of(details_), copy_of(cpus_));
+  const std::array marks{history_.turns.marks(), history_.holds.marks(), history_.moves.marks(),
+                         history_.slices.marks()};
+  consume(open);
+  finish(outcome);
+  history_.outcome = &outcome;
+  history_.refresh();
+  ask();
+  history_.outcome = nullptr;
+  history_.turns.rewind(marks[0]);
+  history_.holds.rewind(marks[1]);
+  history_.moves.rewind(marks[2]);
+  history_.slices.rewind(marks[3]);
+  std::tie(threads_, details_, cpus_) = std::move(before);
 }
 
 }  // namespace timehist

@@ -1,6 +1,8 @@
 // Fills a History from one pass.
 #pragma once
 
+#include <functional>
+
 #include "core/why/history/history.h"
 #include "core/why/history/slice_stacks.h"
 
@@ -15,6 +17,8 @@ class Historian : public Sink {
   Wanted wanted() const override;
   void consume(const RecordBatch& batch) override;
   void finish(const Outcome& outcome) override;
+  // Finishes a live stream's History with the records that are still open, calls `ask`, and then takes that back.
+  void finish_for_now(const RecordBatch& open, const Outcome& outcome, const std::function<void()>& ask);
 
   void on(const Slice& slice);
   void on(const Wait& wait);

@@ -4,6 +4,18 @@
 
 namespace timehist {
 
+std::size_t History::forget_before(Nanos time, const TaskTable& tasks) {
+  remembered_from = std::max(remembered_from, time);
+  const auto of_thread = [&](std::size_t index) {
+    const Nanos died = tasks[static_cast<TaskId>(index)].died;
+    return known(died) && died < time ? 0 : threshold::turns_never_forgotten;
+  };
+  const auto none = [](std::size_t) { return std::size_t{0}; };
+  return turns.forget_before(time, of_thread) + thread_notes.forget_before(time, of_thread) +
+         moves.forget_before(time, none) + slices.forget_before(time, none) + holds.forget_before(time, none) +
+         interrupts.forget_before(time, none) + cpu_notes.forget_before(time, none) + gaps.forget_before(time, none);
+}
+
 std::uint32_t History::family_of(TaskId id) const {
   const NameId name = task(id).ref.name;
   if (index_of(name) >= families_.size()) families_.resize(names.size());

@@ -1,5 +1,5 @@
 // All that each thread and CPU did, kept from one pass so that any moment can be looked up. Its memory has a budget,
-// past which it spills to a file.
+// past which it spills to a file. That of a live stream has no file, and forgets.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,14 @@ namespace timehist {
 struct History {
   History(Spill& spill, Places& places, const NameTable& name_table, const StackTable& stacks,
           std::size_t budget = PageStore::default_budget)
-      : names(name_table), store(spill, budget), sites(places, name_table, stacks) {}
+      : names(name_table), store(&spill, budget), sites(places, name_table, stacks) {}
+  History(Places& places, const NameTable& name_table, const StackTable& stacks)
+      : names(name_table), store(nullptr, 0), sites(places, name_table, stacks) {}
+
+  // Without a Spill. A living thread keeps its last turns, since they show its habits. Returns the bytes that remain.
+  std::size_t forget_before(Nanos time, const TaskTable& tasks);
+  // Call it when the pass has gone on since the last question.
+  void refresh() { processes_.clear(); }
 
   const Task& task(TaskId id) const { return outcome->tasks[id]; }
   std::string_view name_of(TaskId id) const { return names[task(id).ref.name]; }
@@ -70,6 +77,7 @@ struct History {
   SiteTable sites;
   Traits traits{names};
   FactKinds fact_kinds;
+  Nanos remembered_from = 0;
   std::vector<bool> selected;  // By TaskId: whether any of its turns is.
 
  private:

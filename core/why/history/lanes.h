@@ -69,6 +69,41 @@ class Lanes {
     }
   }
 
+  // The rest is for a store that takes no pages.
+
+  // Drops the entries that end before `time`, but for each lane's last `kept`. Returns the bytes that remain.
+  template <typename Kept>
+  std::size_t forget_before(Nanos time, Kept kept) {
+    std::size_t remaining = 0;
+    for (std::size_t index = 0; index < lanes_.size(); ++index) {
+      Lane& lane = lanes_[index];
+      if (lane.tail.empty()) continue;
+      const std::span<const Entry> spare(lane.tail.data(), lane.tail.size() - std::min(lane.tail.size(), kept(index)));
+      const auto count = first_from(spare, time) - spare.begin();
+      lane.tail.erase(lane.tail.begin(), lane.tail.begin() + count);
+      lane.forgotten += count;
+      if (lane.tail.capacity() > 3 * lane.tail.size()) lane.tail.shrink_to_fit();
+      remaining += lane.tail.capacity();
+    }
+    return remaining * sizeof(Entry);
+  }
+  // How many it has ever had.
+  std::size_t count(std::size_t index) const {
+    return index < lanes_.size() ? lanes_[index].forgotten + size(index) : 0;
+  }
+
+  using Marks = std::vector<std::size_t>;
+  Marks marks() const {
+    Marks sizes(lanes_.size());
+    for (std::size_t index = 0; index < sizes.size(); ++index) sizes[index] = lanes_[index].tail.size();
+    return sizes;
+  }
+  // Takes back what was added since.
+  void rewind(const Marks& sizes) {
+    for (std::size_t index = 0; index < lanes_.size(); ++index)
+      lanes_[index].tail.resize(index < sizes.size() ? sizes[index] : 0);
+  }
+
  private:
   static constexpr std::size_t page_size = 128;
   static constexpr std::size_t most_in_tails = (12 << 20) / sizeof(Entry);
@@ -81,6 +116,7 @@ class Lanes {
   struct Lane {
     std::vector<Entry> tail;
     std::vector<Page> pages;
+    std::size_t forgotten = 0;
   };
 
   static auto first_from(std::span<const Entry> entries, Nanos time) {
@@ -108,6 +144,7 @@ class Lanes {
   }
 
   [[gnu::noinline]] void make_room(Lane& lane) {
+    if (!store_.takes_pages()) return lane.tail.reserve(lane.tail.size() * 3 / 2 + 2);
     if (lane.tail.size() == page_size) return store_tail(lane);
     // With very many lanes, the tails alone would fill the memory.
     if (in_tails_ > std::max(most_in_tails, lanes_.size())) {

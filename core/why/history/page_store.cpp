@@ -1,5 +1,7 @@
 #include "core/why/history/page_store.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 namespace timehist {
@@ -10,6 +12,8 @@ std::uint64_t PageStore::add(std::span<const std::byte> page) {
       rewrite((block_count_ - 1) * block_size, std::span(*blocks_.back()).first(used_));
     } else {
       blocks_.push_back(std::make_unique_for_overwrite<Block>());
+      // One call costs less than a fault for each page. Where it fails, those do the same.
+      madvise(blocks_.back().get(), block_size, MADV_POPULATE_WRITE);
     }
     ++block_count_;
     used_ = 0;

@@ -39,6 +39,7 @@ class SiteTable {
   // Whether a thread that woke from the one went back to the same wait with the other.
   bool is_same_wait(SiteId earlier, SiteId later) const;
 
+  std::size_t size() const { return entries_.size(); }
   bool has_any() const { return entries_.size() > 1; }
 
   const Site& operator[](SiteId id) const {

@@ -13,13 +13,14 @@ const Fact* in_force(const Map& facts, const Key& key, Nanos time) {
   return &*--std::partition_point(list.begin() + 1, list.end(), [time](const Fact& it) { return it.time <= time; });
 }
 
-void add_if_changed(std::vector<Fact>& list, const Fact& fact) {
-  const auto content = [](const Fact& it) { return std::tuple(it.value, it.extra, it.id); };
-  if (list.empty() || fact.kind == FactKind::AtMemoryLimit || content(list.back()) != content(fact))
-    list.push_back(fact);
-}
-
 }  // namespace
+
+void Traits::add_if_changed(std::vector<Fact>& list, const Fact& fact) {
+  const auto content = [](const Fact& it) { return std::tuple(it.value, it.extra, it.id); };
+  if (!list.empty() && fact.kind != FactKind::AtMemoryLimit && content(list.back()) == content(fact)) return;
+  list.push_back(fact);
+  ++size_;
+}
 
 void Traits::add_to_thread(const Fact& fact) { add_if_changed(of_threads_[key_of(fact.task.tid, fact.kind)], fact); }
 

@@ -39,6 +39,7 @@ class Traits {
 
   // The fact that froze the thread's cgroup, if it was frozen during `interval`, and for how much of it.
   std::pair<const Fact*, Nanos> freeze_of(Tid tid, Interval interval) const;
+  std::size_t size() const { return size_; }  // How many facts it keeps.
   bool has_freezes() const { return has_freezes_; }
 
  private:
@@ -47,7 +48,10 @@ class Traits {
     std::size_t operator()(std::uint64_t key) const { return (key ^ key >> 29) * 0x9e3779b97f4a7c15 >> 32; }
   };
 
+  void add_if_changed(std::vector<Fact>& list, const Fact& fact);
+
   const NameTable& names_;
+  std::size_t size_ = 0;
   tsl::robin_map<std::uint64_t, std::vector<Fact>, KeyHash> of_threads_;
   std::map<std::pair<std::string_view, FactKind>, std::vector<Fact>> of_groups_;
   bool has_freezes_ = false;

@@ -37,6 +37,8 @@ enum class Verdict : std::uint8_t {
   Unknown,
 };
 
+inline constexpr std::size_t verdict_count = index_of(Verdict::Unknown) + 1;
+
 std::string_view verdict_name(Verdict verdict);
 
 // Which of several things is behind a verdict. The comments say what a Claim's `amount` and `against` hold.

@@ -77,6 +77,20 @@ inline constexpr Nanos cost_of_fault = microsecond;
 // Two threads that deadlock without a known owner go to sleep within this time of each other.
 inline constexpr Nanos deadlock_window = 100 * millisecond;
 
+// Live streams.
+
+// Nothing is judged before this much has been seen, since no thread has shown its habits.
+inline constexpr Nanos warm_up = second;
+// Whether a sleep was a rest shows in what follows it, such as an answer. So a cycle is judged this long after it
+// began.
+inline constexpr Nanos hindsight = 50 * millisecond;
+// Habits are learnt again when a thread has this many percent more turns than they were learnt from.
+inline constexpr std::size_t relearning_percent = 50;
+// Enough to show the habits of a thread that seldom wakes.
+inline constexpr std::size_t turns_never_forgotten = 32;
+// A look at the stream follows stalls for about 20 ms. The rest are taken to be like the worst of their kind.
+inline constexpr std::size_t steps_in_look = 80'000;
+
 // Effort.
 
 // Only a damaged trace has a longer chain of wakers.

@@ -179,7 +179,7 @@ Table incidents_table(const std::vector<Incident>& incidents, std::span<const st
   columns.add_call_chain(format);
   columns.add("unfinished", [](It it) { return truth(it.unfinished); });
   columns.add("lost_events", [](It it) { return truth(it.lost_events); });
-  columns.add("cause", [&sentences](It it) { return sentences.of(it); });
+  columns.add("cause", [&sentences](It it) { return sentences.of(it.cause); });
   return table;
 }
 

@@ -66,6 +66,37 @@ TEST_CASE("a proxy's long rest is a stall if its upstream was slow, and not if i
   CHECK(notable(300_ms, 1_ms).empty());
 }
 
+TEST_CASE("a wait for a client that paces itself is a rest from any caller, and one for a backend is not") {
+  const auto notable = [](bool for_client) {
+    Storyboard s;
+    for (int i = 0; i < 200; ++i) {
+      s.after(5_ms).rouse(rival).after(20_us).in({"recvfrom"}).hand_to(app).after(50_us);
+      if (i == 190 && !for_client) s.in({"read", {"compiled"}}).hand_to(backend).after(50_ms).hand_to(app);
+      s.in({"read", {i >= 190 && for_client ? "compiled" : "interpreted"}}).hand_to(rival);
+      s.after(20_us).in({"clock_nanosleep"}).sleep();
+    }
+    return ask_why(s).notable();
+  };
+  CHECK(notable(true).empty());
+  CHECK(notable(false) == Lines{"slow-waker/busy likely backend"});
+}
+
+TEST_CASE("with no filter, lateness that a thread's own slack allows is no stall, unless it misses a period") {
+  const auto notable = [](Ns period, const Arguments& filter) {
+    Storyboard s;
+    s.switch_to(app);
+    for (int i = 0; i < 12; ++i) {
+      const Ns late = i == 8 ? 40_ms : 0;
+      s.end_frame().after(period + late).tell("timer_late", {{"pid", app.tid}, {"late_ns", late}, {"slack_ns", 50_ms}});
+      s.rouse(app);
+    }
+    return ask_why(s.end_frame(), filter).notable();
+  };
+  CHECK(notable(1_s, {}).empty());
+  CHECK(notable(1_s, of_app) == Lines{"late-timer proven"});
+  CHECK(notable(10_ms, {}) == Lines{"late-timer proven"});
+}
+
 TEST_CASE("a cycle that is still open at the end counts, as a lower bound") {
   Storyboard s;
   s.start(app).in({"fsync"}).sleep(Leaves::Blocked).after(5_s).rouse(rival).sleep();

@@ -78,8 +78,8 @@ std::string Sentences::joined(const Story& story) const {
   return first + " " + rest;
 }
 
-std::string Sentences::of(const Incident& incident) const {
-  return fitted(cause_sentence(incident.cause, {}, names_), what_to_do(incident.cause, names_), longest);
+std::string Sentences::of(const Diagnosis& cause) const {
+  return fitted(cause_sentence(cause, {}, names_), what_to_do(cause, names_), longest);
 }
 
 std::string Sentences::all_clear(const Findings& findings) const {

@@ -18,7 +18,7 @@ class Sentences {
   std::pair<std::string, std::string> of(const Story& story) const;
   std::string joined(const Story& story) const;
   // Only why, and what to do.
-  std::string of(const Incident& incident) const;
+  std::string of(const Diagnosis& cause) const;
 
   // The first line of a report in which no story is notable.
   std::string all_clear(const Findings& findings) const;
