@@ -2,13 +2,13 @@ timehist-record(1)
 
 # NAME
 
-timehist-record - record the scheduler, or wait for a long delay and catch it
+timehist-record - record the scheduler, or wait for a rare stall and catch it
 
 # SYNOPSIS
 
 *timehist record* [_OPTIONS_] [*--* _COMMAND_...]
 
-*timehist record* *--until-delay* _DURATION_ [_FILTERS_] [_OPTIONS_] [*--* _COMMAND_...]
+*timehist record* *--until-stall*|*--until-delay* _DURATION_ [_FILTERS_] [_OPTIONS_] [*--* _COMMAND_...]
 
 # DESCRIPTION
 
@@ -79,34 +79,41 @@ SIGUSR1, unless there is a window to save.
 
 *-q*, *--quiet*
 	Show no status line, and do not look for stalls. Losses, errors and a
-	caught delay are still reported.
+	catch are still reported.
 
 # FLIGHT RECORDER
 
-*--until-delay* _DURATION_
-	Wait for a scheduling delay of this length, keeping only a window of the newest
-	events, in memory. Once a selected thread has waited this long for a CPU,
-	recording goes on until just after the thread runs, or for 1 s at most. The window
-	is then written, and the delay is explained as by *timehist why*.
+*--until-stall* _DURATION_
+	Wait for a stall of this length, keeping only a window of the newest events, in
+	memory. A stall is the lost time of one cycle of work, as *timehist-why*(1) defines it,
+	whatever its cause. Once a selected thread has lost this much, recording goes on
+	until just after the cycle ends, or for 1 s at most. The window is then written, and
+	the stall is explained as by *timehist why*.
+
+	The first second is judged only when it is over, because what is usual for each thread must
+	be learnt first. If every thread is watched, only waits for a CPU and proven verdicts count.
 
 	The window is also written if the recording is stopped first. If the disk has
 	no room for all of it, the oldest part is left out.
 
+*--until-delay* _DURATION_
+	The same for one scheduling delay: only a wait for a CPU counts.
+
 *--repeat* _N_
-	Go on until _N_ delays are caught. Each is explained, and its window is written
-	to a numbered file. After a save the recorder rests for 1 s, and delays in that
+	Go on until _N_ stalls are caught. Each is explained, and its window is written
+	to a numbered file. After a save the recorder rests for 1 s, and stalls in that
 	time share the next file. The rest doubles, up to 1 min, while each one has a
-	delay in it. If the recording is stopped between delays, the window goes to _FILE_.
+	stall in it. If the recording is stopped between stalls, the window goes to _FILE_.
 
 *--keep* _DURATION_
-	How much to keep from before a delay or a SIGUSR1 (default: 5s).
+	How much to keep from before a catch or a SIGUSR1 (default: 5s).
 
 *--keep-size* _SIZE_
 	The most memory for the compressed window (default: 64M). On a busy machine this
 	can make the window shorter than *--keep*.
 
 *--end-command*
-	Once the last delay is caught, send SIGTERM to _COMMAND_ and its descendants. Without
+	After the last catch, send SIGTERM to _COMMAND_ and its descendants. Without
 	it _COMMAND_ runs on, unrecorded, and the recorder waits for it.
 
 SIGUSR1 saves the window to a numbered file, and the watch goes on. It does not
@@ -117,7 +124,7 @@ stands alone, appears only when it is whole, and replaces nothing. They leave 1 
 of the disk free, or half of what was free before the first if that is less.
 
 The filters *-p*, *--children*, *-t*, *-c*, *--cgroup*, *-C* and *--prio* of *timehist*(1) choose
-whose delays count. Without a filter, _COMMAND_ and its descendants are watched,
+whose stalls count. Without a filter, _COMMAND_ and its descendants are watched,
 or every thread if there is no _COMMAND_. The window always holds the whole system.
 Inside a pid namespace, *-p* and *-t* are refused.
 
@@ -136,7 +143,7 @@ ended it. Otherwise:
 	The command line is wrong.
 
 *4*
-	*--until-delay* had no _COMMAND_, and ended without catching a delay.
+	*--until-stall* or *--until-delay* had no _COMMAND_, and ended with nothing caught.
 
 *126*, *127*
 	_COMMAND_ cannot be run, or was not found.
@@ -147,10 +154,10 @@ ended it. Otherwise:
 sudo timehist record -- ./myapp
 sudo timehist record -d 10s --irq -g
 sudo timehist record -e 'block:block_rq_*' -o disk.data -- ./myapp
-sudo timehist record --until-delay 10ms -p myapp
+sudo timehist record --until-stall 50ms -p myapp
 sudo timehist record --until-delay 10ms -p myapp --repeat 20 -o night.data
 ```
 
 # SEE ALSO
 
-*timehist*(1), *timehist-why*(1), *perf_event_open*(2)
+*timehist*(1), *timehist-why*(1), *timehist-top*(1), *perf_event_open*(2)

@@ -62,7 +62,10 @@ or not. The format is recognised by the content.
 	What a recording holds. See *timehist-info*(1).
 
 *record*
-	Make a recording, or catch a rare delay. See *timehist-record*(1).
+	Make a recording, or catch a rare stall. See *timehist-record*(1).
+
+*top*
+	What is stalling now, and why. See *timehist-top*(1).
 
 # OPTIONS
 
@@ -297,7 +300,7 @@ recording starts and ends.
 	A *--fail-if* limit was exceeded.
 
 *4*
-	*record --until-delay* had no command, and ended with nothing caught.
+	*record --until-stall* or *--until-delay* had no command, and ended with nothing caught.
 
 # EXAMPLES
 

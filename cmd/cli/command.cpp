@@ -80,9 +80,9 @@ int dispatch(std::vector<std::string>& arguments) {
 }  // namespace
 
 std::span<const CommandInfo* const> all_commands() {
-  static constexpr std::array commands{&rows_command, &latency_command, &states_command,
-                                       &why_command,  &diff_command,    &timeline_command,
-                                       &span_command, &info_command,    &record_command};
+  static constexpr std::array commands{&rows_command,   &latency_command,  &states_command, &why_command,
+                                       &diff_command,   &timeline_command, &span_command,   &info_command,
+                                       &record_command, &top_command};
   return commands;
 }
 

@@ -44,6 +44,7 @@ extern const CommandInfo timeline_command;
 extern const CommandInfo span_command;
 extern const CommandInfo info_command;
 extern const CommandInfo record_command;
+extern const CommandInfo top_command;
 
 // The main job first.
 std::span<const CommandInfo* const> all_commands();

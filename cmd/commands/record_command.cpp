@@ -1,6 +1,7 @@
-// Records the whole system's scheduler events: all of them, or the windows around long delays.
+// Records the whole system's scheduler events: all of them, or the windows around long stalls.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <memory>
@@ -11,8 +12,10 @@
 #include "cmd/cli/diagnostics.h"
 #include "cmd/commands/record_report.h"
 #include "cmd/live/live_recording.h"
+#include "cmd/live/live_words.h"
 #include "io/base/units.h"
 #include "io/record/flight/delay_watch.h"
+#include "io/record/flight/stall_watch.h"
 
 namespace timehist {
 namespace {
@@ -33,12 +36,13 @@ class RecordCommand : public Command {
     options.flag("quiet,q", "show no status line, and do not look for stalls", quiet_);
 
     options.group("Flight recorder");
-    options.duration("until-delay", "wait for a delay this long, and write only the events around it",
-                     criteria_.min_delay);
+    options.duration("until-stall", "wait for a cycle to lose this long, and write only the events around it",
+                     least_stall_);
+    options.duration("until-delay", "the same for one wait for a CPU", criteria_.min_delay);
     options.count("repeat", "go on until this many are caught, and write FILE.1, FILE.2 and so on", repeat_, 1,
                   most_repeats);
     live_.add_window_options(options);
-    options.flag("end-command", "send the command SIGTERM once the last delay is caught", end_command_);
+    options.flag("end-command", "send the command SIGTERM after the last catch", end_command_);
     add_task_filter_options(options, criteria_);
   }
 
@@ -71,7 +75,9 @@ class RecordCommand : public Command {
   }
 
  private:
-  bool watches() const { return known(criteria_.min_delay); }
+  bool watches() const { return known(threshold()); }
+  Nanos threshold() const { return known(least_stall_) ? least_stall_ : criteria_.min_delay; }
+  const char* quarry() const { return known(least_stall_) ? "stall" : "delay"; }
   bool caught() const { return last_window_ && last_window_->caught; }
   bool watches_command() const {
     return watches() && !command_.empty() && !criteria_.by_task() && criteria_.cpus.empty();
@@ -79,8 +85,10 @@ class RecordCommand : public Command {
 
   void check_usage() const {
     live_.check(watches() ? criteria_ : Criteria{});
-    if (duration_ == 0 || criteria_.min_delay == 0)
-      throw UsageError("-d and --until-delay need more than 0, as in 10ms");
+    if (duration_ == 0 || threshold() == 0)
+      throw UsageError("-d, --until-stall and --until-delay need more than 0, as in 10ms");
+    if (known(least_stall_) && known(criteria_.min_delay))
+      throw UsageError("give --until-stall or --until-delay, not both; a long delay is a stall too");
     if (!all_cpus_) throw UsageError("the whole system is recorded, because any task can cause a delay");
     if (const std::string mode = command_.empty() ? "" : command_.front();
         live_.events().call_chains &&
@@ -89,14 +97,15 @@ class RecordCommand : public Command {
     }
     checked(criteria_);
     if (end_command_ && (!watches() || command_.empty()))
-      throw UsageError("--end-command needs --until-delay and a command");
+      throw UsageError("--end-command needs a command, and --until-stall or --until-delay");
     if (watches()) return;
     if (criteria_.any()) {
       throw UsageError(
           "the whole system is recorded, because any task can cause a delay; use the filters when you read the "
-          "recording, or with --until-delay");
+          "recording, or with --until-stall");
     }
-    if (live_.limits_window() || repeat_ != 0) throw UsageError("--keep, --keep-size and --repeat need --until-delay");
+    if (live_.limits_window() || repeat_ != 0)
+      throw UsageError("--keep, --keep-size and --repeat need --until-stall or --until-delay");
   }
 
   // Returns false if it failed after the command had started, which is no reason to end that.
@@ -123,11 +132,18 @@ class RecordCommand : public Command {
     }
   }
 
-  WindowKeeper& keep_window(LiveRecording& recording) {
-    if (command_.empty()) warn_of_absent_tasks(criteria_, recording.census());
+  std::unique_ptr<Trigger> make_trigger(const OpenedEvents& opened) const {
     Criteria watched = criteria_;
     watched.children |= watches_command();
-    WindowKeeper& window = recording.keep_window(std::make_unique<DelayWatch>(recording.opened(), watched), repeat_,
+    if (!known(least_stall_)) return std::make_unique<DelayWatch>(opened, watched);
+    const LookoutSettings lookout{.only_proven = !watched.by_task() && !watches_command(), .least = least_stall_};
+    return std::make_unique<StallWatch>(opened,
+                                        StallPlan{{watched, live_.window_limits().time + least_stall_, lookout}});
+  }
+
+  WindowKeeper& keep_window(LiveRecording& recording) {
+    if (command_.empty()) std::ranges::for_each(absent_tasks(criteria_, recording.census()), say);
+    WindowKeeper& window = recording.keep_window(make_trigger(recording.opened()), repeat_,
                                                  [this](const SavedWindow& saved) { report_on_the_way(saved); });
     window.try_destination();
     return window;
@@ -136,7 +152,7 @@ class RecordCommand : public Command {
   void run_rounds(RecorderProcess& process, LiveRecording& recording) {
     if (command_.empty() && !quiet_) {
       say(watches()
-              ? fmt::format("watching for a delay of {}; Ctrl-C writes the window", duration_text(criteria_.min_delay))
+              ? fmt::format("watching for a {} of {}; Ctrl-C writes the window", quarry(), duration_text(threshold()))
               : "recording; Ctrl-C stops");
     }
     StatusLine status(watches() ? "Watching" : "Recording", !quiet_);
@@ -179,11 +195,9 @@ class RecordCommand : public Command {
     } else if (path != live_.path) {
       report_numbered_file(*last_window_);
     }
-    const char* const harm = watches() ? "a delay may have gone unseen" : "some figures are unknown";
-    if (progress_.counts.lost > 0) {
-      say(fmt::format("{} did not fit in the kernel's buffers, so {}; -m makes the buffers larger",
-                      counted(progress_.counts.lost, "event"), harm));
-    }
+    const std::string harm =
+        watches() ? fmt::format("a {} may have gone unseen", quarry()) : "some figures are unknown";
+    if (progress_.counts.lost > 0) say(loss_text(progress_.counts.lost, harm));
     if (progress_.counts.hotplug_gaps > 0) {
       say(fmt::format("CPUs that went offline or came online left {}, so {}",
                       counted(progress_.counts.hotplug_gaps, "gap"), harm));
@@ -196,8 +210,8 @@ class RecordCommand : public Command {
 
   void report_without_catch(const std::string& path) const {
     if (watches()) {
-      say(fmt::format("no {} was delayed by {}", watches_command() ? "thread of the command" : "selected thread",
-                      duration_text(criteria_.min_delay)));
+      say(fmt::format("no {} {} {}", watches_command() ? "thread of the command" : "selected thread",
+                      known(least_stall_) ? "stalled for" : "was delayed by", duration_text(threshold())));
     }
     if (criteria_.by_task()) warn_of_unmatched(path, criteria_);
     if (!quiet_) report_first_story(path, command_pid_);
@@ -214,6 +228,7 @@ class RecordCommand : public Command {
   bool quiet_ = false;
   bool end_command_ = false;
   Criteria criteria_;
+  Nanos least_stall_ = unknown;
   std::size_t repeat_ = 0;
 
   std::atomic<bool> a_save_failed_ = false;
@@ -228,10 +243,10 @@ class RecordCommand : public Command {
 }  // namespace
 
 const CommandInfo record_command{
-    "record", "record the scheduler, or wait for a long delay and catch it", "[-- COMMAND...]",
+    "record", "record the scheduler, or wait for a rare stall and catch it", "[-- COMMAND...]",
     "  sudo timehist record -- ./myapp                    the whole system while myapp runs\n"
     "  sudo timehist record -d 10s --irq -g               with interrupts and call chains\n"
-    "  sudo timehist record --until-delay 10ms -p myapp   wait for a stall, and explain it\n",
+    "  sudo timehist record --until-stall 50ms -p myapp   wait for a stall, and explain it\n",
     make_command<RecordCommand>};
 
 }  // namespace timehist

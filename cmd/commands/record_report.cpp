@@ -5,6 +5,7 @@
 #include "cmd/cli/command.h"
 #include "cmd/cli/diagnostics.h"
 #include "cmd/commands/why_report.h"
+#include "cmd/live/live_words.h"
 #include "cmd/run/caveats.h"
 #include "cmd/run/session.h"
 #include "io/base/name_forms.h"
@@ -13,25 +14,6 @@
 #include "io/write/why/words/sentences.h"
 
 namespace timehist {
-
-void warn_of_absent_tasks(const Criteria& criteria, const TaskCensus& census) {
-  using Name = const std::string&;
-  const auto check = [&census](std::string_view option, bool given, const auto& test, std::string_view hint = {}) {
-    if (given && !census.any_of(test))
-      say(fmt::format("{} matches no task yet; one that starts later will count{}", option, hint));
-  };
-  const bool names_thread = census.any_of([&criteria](Tid tid, Tid, Name name) {
-    return criteria.pids.contains(tid) || criteria.process_names.matches(name);
-  });
-  check(
-      "-p", criteria.by_process(),
-      [&criteria](Tid tid, Tid pid, Name name) {
-        return criteria.pids.contains(pid) || (tid == pid && criteria.process_names.matches(name));
-      },
-      names_thread ? ". It does name a thread, which -t or -c selects" : "");
-  check("-t", !criteria.tids.empty(), [&criteria](Tid tid, Tid, Name) { return criteria.tids.contains(tid); });
-  check("-c", !criteria.comms.empty(), [&criteria](Tid, Tid, Name name) { return criteria.comms.matches(name); });
-}
 
 void warn_of_unmatched(const std::string& path, const Criteria& criteria) {
   Session session({.path = path}, criteria);
@@ -61,11 +43,18 @@ namespace {
 void explain(const std::string& path, const Caught& caught) {
   Criteria criteria;
   criteria.tids.append(caught.tid);
+  Question question;
+  if (known(caught.lost)) {
+    criteria.time = {Moment{caught.begin}, caught.open ? std::nullopt : std::optional(Moment{caught.end})};
+    question.over = caught.lost / 2;
+  } else {
+    question.at = caught.begin + caught.length() / 2;
+  }
   Session session({.path = path}, criteria, Session::Passes::Several);
   Inquest inquest(session);
   inquest.run();
   Output out = OutputOptions{.no_pager = true}.open();
-  answer(session, inquest, {.question = {.at = caught.begin + caught.length() / 2}, .top = 1}, out);
+  answer(session, inquest, {.question = question, .top = 1}, out);
   session.report(out);
 }
 
@@ -74,7 +63,8 @@ void explain(const std::string& path, const Caught& caught) {
 void report_catch(const SavedWindow& saved) {
   const Caught& caught = saved.caught.value();
   say(fmt::format("caught a {} of {}{}, of {} from {}", caught.what, caught.open ? "at least " : "",
-                  duration_text(caught.length()), caught.label, time_text(caught.begin)));
+                  duration_text(known(caught.lost) ? caught.lost : caught.length()), caught.label,
+                  time_text(caught.begin)));
   explain(saved.path, caught);
 }
 
@@ -84,7 +74,7 @@ void report_shortfalls(const SavedWindow& saved) {
 }
 
 void report_numbered_file(const SavedWindow& saved) {
-  if (saved.failure.empty()) say(fmt::format("saved the last {} in {}", duration_text(saved.length), saved.path));
+  if (saved.failure.empty()) say(saved_text(saved));
 }
 
 }  // namespace timehist

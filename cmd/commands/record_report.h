@@ -4,13 +4,10 @@
 
 #include "core/select/filter.h"
 #include "io/record/flight/snapshot.h"
-#include "io/record/kernel/task_census.h"
 
 namespace timehist {
 
-// A misspelt name would otherwise show only after hours of waiting.
-void warn_of_absent_tasks(const Criteria& criteria, const TaskCensus& census);
-// With a command, that can be told only from the recording.
+// With a command, a filter that matches nothing shows only in the recording.
 void warn_of_unmatched(const std::string& path, const Criteria& criteria);
 
 // Of the process `command`, by the kernel's id, and its descendants, or of any task if that is 0.

@@ -57,8 +57,9 @@ void LiveOptions::add_event_options(Options& options) {
   options.flag("no-bpf", "record through perf events alone, with less evidence", no_bpf_);
 }
 
-void LiveOptions::add_window_options(Options& options) {
-  options.duration("keep", "how much to keep from before a stall or a save (default: 5s)", keep_time_);
+void LiveOptions::add_window_options(Options& options, const std::string& default_time) {
+  options.duration("keep", "how much to keep from before a stall or a save (default: " + default_time + ")",
+                   keep_time_);
   options.value("keep-size", "SIZE", "the most memory for the events that are kept (default: 64M)",
                 [this](Text size) { keep_bytes_ = parse_size(size, 64); });
 }

@@ -11,12 +11,14 @@ namespace timehist {
 
 class LiveOptions {
  public:
-  void add_event_options(Options& options);   // What is recorded, and how.
-  void add_window_options(Options& options);  // --keep and --keep-size.
-  void add_file_options(Options& options);    // Compression. Each command words its own -o, which sets `path`.
+  void add_event_options(Options& options);                                           // What is recorded, and how.
+  void add_window_options(Options& options, const std::string& default_time = "5s");  // --keep and --keep-size.
+  void add_file_options(Options& options);  // Compression. Each command words its own -o, which sets `path`.
 
   // Throws UsageError. `watched` are the filters that are applied to the live stream.
   void check(const Criteria& watched) const;
+
+  void keep_by_default(Nanos time) { keep_time_ = known(keep_time_) ? keep_time_ : time; }
 
   EventChoice events() const;
   bool compresses() const { return !no_compress_; }

@@ -169,6 +169,13 @@ void Pipeline::conclude(PassResult& result) {
 
 }  // namespace
 
+std::string no_switches_text(const std::string& input, const TraceInfo& info, const std::string& corruption) {
+  if (!corruption.empty()) return corruption;
+  if (!info.cut.empty()) return info.notes.back();
+  if (!info.why_no_switches.empty()) return input + ": " + info.why_no_switches;
+  return input + " has no sched_switch events; record with 'timehist record' or 'perf sched record'";
+}
+
 PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass) {
   const auto began = std::chrono::steady_clock::now();
   PassResult result{.info = std::make_unique<TraceInfo>()};
@@ -183,13 +190,8 @@ PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass) {
   }
   trace.input.check_unchanged();
   const std::uint64_t switches = result.outcome.health.total(&CpuHealth::switches);
-  if (switches == 0 && pass.read.needs_switches) {
-    if (!result.corruption.empty()) throw Error(result.corruption);
-    if (!result.info->cut.empty()) throw Error(result.info->notes.back());
-    if (!result.info->why_no_switches.empty()) throw Error(trace.input.name() + ": " + result.info->why_no_switches);
-    throw Error(trace.input.name() +
-                " has no sched_switch events; record with 'timehist record' or 'perf sched record'");
-  }
+  if (switches == 0 && pass.read.needs_switches)
+    throw Error(no_switches_text(trace.input.name(), *result.info, result.corruption));
   for (Sink* sink : pass.sinks) sink->finish(result.outcome);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
   debug(fmt::format("read {} bytes of {} ({}) in {:.3f} s: {} switches on {} CPUs", result.info->bytes_read,

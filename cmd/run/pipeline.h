@@ -39,6 +39,9 @@ struct PassResult {
   bool stopped_early = false;
 };
 
+// Why a trace that was read to its end gave no switch.
+std::string no_switches_text(const std::string& input, const TraceInfo& info, const std::string& corruption);
+
 // Calls each sink's finish(). Throws Error if the trace cannot be used.
 PassResult run_pass(Trace& trace, Filter& filter, const Pass& pass);
 

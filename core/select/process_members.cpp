@@ -38,7 +38,8 @@ std::vector<bool> ProcessMembers::members_of(const TaskTable& tasks) {
   std::vector<bool> chosen(tasks.size());
   tasks.for_each([&](const Task& task) {
     const Tid pid = task.ref.process();
-    if (criteria_.pids.contains(pid) || (pid == task.ref.tid && is_named(task)))
+    if (criteria_.pids.contains(pid) || (pid == task.ref.tid && is_named(task)) ||
+        namings_[index_of(task.ref.id)].admitted)
       chosen[index_of(leaders[index_of(task.ref.id)])] = true;
   });
 

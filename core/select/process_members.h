@@ -21,7 +21,8 @@ class ProcessMembers : public Sink {
 
   // As far as is known by now, for a live stream.
   std::vector<bool> members_of(const TaskTable& tasks);
-  std::vector<bool> take() { return std::move(members_); }  // By TaskId.
+  void admit(TaskId task) { namings_.ensure(index_of(task)).admitted = true; }  // And so its process.
+  std::vector<bool> take() { return std::move(members_); }                      // By TaskId.
 
  private:
   struct Naming {
@@ -29,6 +30,7 @@ class ProcessMembers : public Sink {
     bool matched_first = false;  // With the name under which it was first seen, which a child may only have inherited.
     bool matched_later = false;
     bool renamed = false;
+    bool admitted = false;
   };
 
   void note(const TaskRef& task);

@@ -33,6 +33,8 @@ class Screen {
   // Without it, a character that the locale lacks shows as a question mark in each of its columns.
   bool has_unicode() const { return has_unicode_; }
 
+  int keyboard() const { return fileno(keyboard_.get()); }  // Readable when key() may have something.
+
   // Replaces all that is shown. What does not fit is cut off.
   void show(const Lines& lines);
 

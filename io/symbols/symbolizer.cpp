@@ -84,7 +84,7 @@ Epoch Symbolizer::walk(StackId stack, Nanos time, Take take) {
       } else if (mapping->file->build_id.empty() && is_anonymous(mapping->file->path)) {
         frame.name = generated_.name_at(pid, inside);
       } else {
-        const UserSymbols::Names& names = names_in_file(*mapping, inside);
+        const UserSymbols::Names& names = names_in_file(pid, *mapping, inside);
         if (names.is_data && returns_there) break;
         frame.file = mapping->file->path;
         frame.name = names.function;
@@ -162,7 +162,7 @@ const Mapping* Symbolizer::mapping_at(Tid pid, Nanos time, std::uint64_t address
   return spaces_.find(pid, time, address);
 }
 
-const UserSymbols::Names& Symbolizer::names_in_file(const Mapping& mapping, std::uint64_t address) {
+const UserSymbols::Names& Symbolizer::names_in_file(Tid pid, const Mapping& mapping, std::uint64_t address) {
   const std::uint64_t offset = address - mapping.start + mapping.offset;
   const auto [entry, added] = user_names_.try_emplace({mapping.file, offset});
   if (added) {
@@ -171,7 +171,8 @@ const UserSymbols::Names& Symbolizer::names_in_file(const Mapping& mapping, std:
       const std::scoped_lock lock(spaces_.mutex);
       identity.build_id = spaces_.listed_build_id(identity.path);
     }
-    entry->second = user_.names_at(identity, offset, stored().find(*mapping.file, offset));
+    entry->second = user_.names_at(identity, offset, stored().find(*mapping.file, offset),
+                                   settings_.is_live ? fmt::format("/proc/{}/root", pid) : "");
   }
   return entry->second;
 }

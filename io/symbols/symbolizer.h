@@ -22,6 +22,7 @@ struct ChainSettings {
   std::size_t kernel_frames = deepest;  // Of a chain that has user frames; "..." stands for the rest.
   NameList excluded;                    // Frames to drop, which do not count towards the depth.
   bool inlined_frames = true;           // They take DWARF, which may be slow to read.
+  bool is_live = false;                 // The processes still run, so a container's files can be reached through them.
 
   // As in perf, two more are taken for the scheduler's own frames, which are then dropped.
   std::size_t frames_taken() const { return max_stack + 2; }
@@ -74,7 +75,7 @@ class Symbolizer {
   const StoredNames& stored();
   std::string_view kernel_frame(std::uint64_t address);
   const Mapping* mapping_at(Tid pid, Nanos time, std::uint64_t address);
-  const UserSymbols::Names& names_in_file(const Mapping& mapping, std::uint64_t address);
+  const UserSymbols::Names& names_in_file(Tid pid, const Mapping& mapping, std::uint64_t address);
   bool is_excluded(const StackFrame& frame) const;
 
   const StackTable& stacks_;

@@ -28,9 +28,10 @@ std::string some_of(const std::set<std::string>& paths) {
 
 }  // namespace
 
-UserSymbols::Names UserSymbols::names_at(const FileIdentity& identity, std::uint64_t offset, std::string_view stored) {
+UserSymbols::Names UserSymbols::names_at(const FileIdentity& identity, std::uint64_t offset, std::string_view stored,
+                                         const std::string& root) {
   auto found = images_.find(identity);
-  if (found == images_.end()) found = images_.emplace(identity, load(identity)).first;
+  if (found == images_.end()) found = images_.emplace(identity, load(identity, root)).first;
   const Image& image = found->second;
   const auto linked = image.file ? image.file->address_of(offset) : std::nullopt;
   if (image.file && !linked) return {.is_data = true};
@@ -48,8 +49,8 @@ UserSymbols::Names UserSymbols::names_at(const FileIdentity& identity, std::uint
   return names;
 }
 
-UserSymbols::Image UserSymbols::load(const FileIdentity& identity) const {
-  Found program = open_recorded(identity);
+UserSymbols::Image UserSymbols::load(const FileIdentity& identity, const std::string& root) const {
+  Found program = open_recorded(identity, root);
   if (!program.file) return {};
   Found debug = open_debug_file(*program.file, identity.path);
   Image image;
@@ -93,10 +94,11 @@ UserSymbols::Found UserSymbols::open_debug_file(const ElfFile& program, const st
   return {};
 }
 
-UserSymbols::Found UserSymbols::open_recorded(const FileIdentity& identity) const {
+UserSymbols::Found UserSymbols::open_recorded(const FileIdentity& identity, const std::string& root) const {
   const std::string& build_id = identity.build_id;
   const std::string own_path = identity.path.starts_with('/') ? symfs_ + identity.path : "";
-  for (const std::string& path : {own_path, cached_path(build_id, "elf"), cached_path(build_id, "vdso")}) {
+  const std::string rooted = identity.path.starts_with('/') && !root.empty() ? root + identity.path : "";
+  for (const std::string& path : {own_path, rooted, cached_path(build_id, "elf"), cached_path(build_id, "vdso")}) {
     std::unique_ptr<ElfFile> file = ElfFile::open(path);
     if (!file) continue;
     if (build_id.empty() ? !symfs_.empty() || is_unchanged(*file, identity) : same_build(build_id, file->build_id()))

@@ -31,8 +31,9 @@ class UserSymbols {
     std::vector<std::string> inlined;  // Into it, innermost first.
     bool is_data = false;              // The file has no code there.
   };
-  // `stored` is the name that the recording has for that place, if any.
-  Names names_at(const FileIdentity& identity, std::uint64_t offset, std::string_view stored = {});
+  // `stored` is the name that the recording has for that place, if any. `root` is one more place to look in.
+  Names names_at(const FileIdentity& identity, std::uint64_t offset, std::string_view stored = {},
+                 const std::string& root = {});
   // Why names were missing, and the remedies.
   std::vector<std::string> advice() const;
 
@@ -48,8 +49,8 @@ class UserSymbols {
     std::string path;
   };
 
-  Image load(const FileIdentity& identity) const;
-  Found open_recorded(const FileIdentity& identity) const;
+  Image load(const FileIdentity& identity, const std::string& root) const;
+  Found open_recorded(const FileIdentity& identity, const std::string& root) const;
   Found open_debug_file(const ElfFile& program, const std::string& recorded_path) const;
   bool is_unchanged(const ElfFile& file, const FileIdentity& identity) const;
 

@@ -25,6 +25,7 @@ std::vector<InputFile> files_of(const std::string& input) {
   constexpr const char* acl = "system.posix_acl_access";
   std::vector<InputFile> files;
   InputFile file;
+  if (input.empty()) return files;
   if (input == "-") {
     file.has_acl = fgetxattr(STDIN_FILENO, acl, nullptr, 0) > 0;
     if (fstat(STDIN_FILENO, &file.status) == 0) files.push_back(file);
@@ -106,7 +107,7 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::set_mode(const Descriptor& file) const {
   struct stat status {};
   const std::vector<InputFile> inputs = files_of(input_);
-  if (inputs.empty() || fstat(file.get(), &status) != 0) return;  // It stays private.
+  if ((inputs.empty() && !input_.empty()) || fstat(file.get(), &status) != 0) return;  // It stays private.
   mode_t mode = mode_;
   for (const InputFile& input : inputs) mode &= allowed_by(input, status.st_gid);
   fchmod(file.get(), mode);  // Some file systems have no modes.

@@ -14,7 +14,8 @@ namespace timehist {
 // Every function throws Error if the system refuses.
 class OutputFile {
  public:
-  // Throws UsageError if `path` is the recording `input`, under any name. There "-" is standard input.
+  // Throws UsageError if `path` is the recording `input`, under any name. There "-" is standard input,
+  // and an empty one is no recording.
   OutputFile(const std::string& path, std::string input);
 
   void write(std::string_view bytes);  // Not buffered.

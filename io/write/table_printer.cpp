@@ -41,13 +41,7 @@ void print_csv(const Table& table, Output& out) {
   std::string line;
   for (const Column* column : columns) line += csv_field(column->key) + (column == columns.back() ? '\n' : ',');
   out.write(line);
-  const auto append = [&columns](std::size_t row, std::string& text) {
-    for (const Column* column : columns) {
-      append_data(column->cell(row), Format::Csv, text);
-      text += column == columns.back() ? '\n' : ',';
-    }
-  };
-  write_lines(table.rows, append, out);
+  print_more_csv(table, out);
 }
 
 void print_json_rows(const Table& table, Output& out) {
@@ -120,6 +114,17 @@ std::string cell_text(const Cell& cell, Unit unit) {
   return unit == Unit::Duration ? duration_text(*integer)
          : unit == Unit::Time   ? time_text(*integer)
                                 : std::to_string(*integer);
+}
+
+void print_more_csv(const Table& table, Output& out) {
+  const std::vector<const Column*> columns = columns_with(table, &Column::key);
+  const auto append = [&columns](std::size_t row, std::string& text) {
+    for (const Column* column : columns) {
+      append_data(column->cell(row), Format::Csv, text);
+      text += column == columns.back() ? '\n' : ',';
+    }
+  };
+  write_lines(table.rows, append, out);
 }
 
 void print_table(const Table& table, Format format, Output& out) {

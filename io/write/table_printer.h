@@ -11,6 +11,8 @@
 namespace timehist {
 
 void print_table(const Table& table, Format format, Output& out);
+// The rows alone, to follow those of a table with the same columns.
+void print_more_csv(const Table& table, Output& out);
 
 // Several tables as one JSON object.
 void print_json(const std::vector<const Table*>& tables, Output& out);

@@ -39,7 +39,7 @@ class DelayWatch : public Trigger {
   void judge();
   void renew();
 
-  Descriptor header_;  // A perf.data with no events.
+  const OpenedEvents& opened_;
   Criteria criteria_;
   std::size_t growth_;
   std::size_t renewal_size_ = 0;

@@ -43,16 +43,20 @@ void EventWindow::drop_oldest() {
   rounds_.pop_front();
 }
 
-void EventWindow::write_to(PerfFile& file) {
+void EventWindow::replay(const TakeRecords& take, const std::function<void()>& end_round) {
   size_written_ = 0;
-  file.add(census_.start_up_records());
+  take(census_.start_up_records());
   for (const std::shared_ptr<const Round>& round : rounds_) {
     const std::string_view records = unpacked(*round);
-    if (round == rounds_.front()) facts_.restate(records, [&file](std::string_view facts) { file.add(facts); });
-    file.add(records);
-    file.end_round();
+    if (round == rounds_.front()) facts_.restate(records, take);
+    take(records);
+    end_round();
     size_written_ += round->size();
   }
+}
+
+void EventWindow::write_to(PerfFile& file) {
+  replay([&file](std::string_view records) { file.add(records); }, [&file] { file.end_round(); });
 }
 
 }  // namespace timehist

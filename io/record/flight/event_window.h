@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -31,6 +32,8 @@ class EventWindow {
   Nanos begin() const { return begin_; }  // All that is later is held.
   std::size_t size() const { return size_; }
 
+  // Gives start-up records and then each round, which together stand alone.
+  void replay(const TakeRecords& take, const std::function<void()>& end_round);
   void write_to(PerfFile& file);
   std::size_t size_written() const { return size_written_; }  // Of size(), by the last such call, even if it threw.
 

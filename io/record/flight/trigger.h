@@ -10,6 +10,8 @@
 
 namespace timehist {
 
+class EventWindow;
+
 struct Caught {
   std::string what;  // A noun, as "delay".
   Tid tid = no_tid;
@@ -17,6 +19,7 @@ struct Caught {
   Nanos begin = 0;
   Nanos end = 0;  // If it is open, as far as it has been followed.
   bool open = false;
+  Nanos lost = unknown;  // Of a stall, which has time that is not lost too.
 
   Nanos length() const { return end - begin; }
 };
@@ -31,6 +34,8 @@ class Trigger {
   virtual void add(std::string_view records) = 0;  // Whole ones, after the start-up records.
   virtual void end_round() = 0;
   virtual void finish() = 0;
+  // After each round. A trigger that has grown may start afresh from it.
+  virtual void offer(EventWindow& /*window*/) {}
 
   // Of all that have passed the threshold, the one that began first. An open one may grow, or prove to be none.
   virtual const std::optional<Caught>& caught() const = 0;

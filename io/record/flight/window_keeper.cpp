@@ -37,6 +37,7 @@ void WindowKeeper::add(std::string_view records) {
 bool WindowKeeper::end_round() {
   window_.end_round(events_.latest());
   trigger_->end_round();
+  trigger_->offer(window_);
   const std::optional<Caught> caught = trigger_->caught();
   const bool is_last = catches_ + 1 >= plan_.repeat;
   const bool is_full = !trim(caught);

@@ -11,12 +11,14 @@ namespace timehist::test {
 TEST_CASE("record refuses options that make no sense") {
   const auto [arguments, message] = GENERATE(table<Arguments, std::string>({
       {{"-p", "myapp"}, "the whole system is recorded"},
-      {{"--keep", "1s"}, "need --until-delay"},
-      {{"--repeat", "2"}, "need --until-delay"},
+      {{"--keep", "1s"}, "need --until-stall or --until-delay"},
+      {{"--repeat", "2"}, "need --until-stall or --until-delay"},
       {{"--until-delay", "1ms", "--repeat", "0"}, "--repeat"},
       {{"--until-delay", "0"}, "more than 0"},
       {{"--until-delay", "1ms", "--children"}, "--children needs -p"},
-      {{"--end-command"}, "needs --until-delay"},
+      {{"--end-command"}, "needs a command, and --until-stall"},
+      {{"--until-stall", "0"}, "more than 0"},
+      {{"--until-stall", "1s", "--until-delay", "1s"}, "not both"},
       {{"-d", "5"}, "not a duration"},
       {{"-m", "0"}, "not a size"},
       {{"-k", "raw"}, "always on CLOCK_MONOTONIC"},

@@ -3,14 +3,13 @@
 
 #include <sstream>
 
-#include "io/read/perf/perf_header.h"
-#include "io/read/tracepoint/tracing_data.h"
 #include "io/record/file/perf_file.h"
 #include "io/record/file/private_file.h"
 #include "io/record/kernel/code_maps.h"
 #include "io/record/kernel/live_records.h"
 #include "io/record/kernel/rights.h"
 #include "io/record/kernel/task_census.h"
+#include "test/io/record/flight/replayed_stream.h"
 #include "test/support/catch.h"
 #include "test/support/files.h"
 #include "test/support/formats/trace_writer.h"
@@ -20,39 +19,6 @@
 
 namespace timehist::test {
 namespace {
-
-// A simulated perf.data, taken apart into what the kernel would hand the recorder.
-struct ReplayedStream {
-  explicit ReplayedStream(const Simulation& made) {
-    const TempDir dir;
-    const std::string path = write_perf(dir / "perf.data", made.trace, {.round_events = 200});
-    TraceInfo info;
-    PerfHeader header({}, info);
-    header.read_file(File::open(path));
-    const std::string bytes = read_file(path);
-    records = bytes.substr(header.data_offset, header.data_size);
-    opened.tracing_data = bytes.substr(bytes.find(tracing_magic, header.data_offset + header.data_size));
-    for (int cpu = 0; cpu < made.trace.setup.cpus; ++cpu) opened.cpus.push_back(cpu);
-    for (const PerfAttr& attr : header.attrs) {
-      opened.events.push_back(
-          {{.type = attr.type, .config = attr.config, .sample_type = attr.sample_type, .sample_id_all = 1}, attr.ids});
-    }
-  }
-
-  template <typename Function>
-  void play(DelayWatch& watch, Function&& after_round) const {
-    live::for_each_record(records, [&](const PerfRecord& record) {
-      if (record.type < perf::first_user_record) watch.add(record.bytes);
-      if (record.type != perf::record_finished_round) return;
-      watch.end_round();
-      after_round();
-    });
-    watch.finish();
-  }
-
-  OpenedEvents opened;
-  std::string records;
-};
 
 // Ids above any that the kernel gives, so that none exists on this machine.
 constexpr Tid absent_tid = 10'000'000;
@@ -140,6 +106,17 @@ TEST_CASE("the watch obeys the filters") {
   });
   REQUIRE(watch.caught());
   CHECK(watch.caught()->begin == first->ready);
+}
+
+TEST_CASE("a watch of a command's tree selects no one else") {
+  const Simulation made = simulate({.events = 20'000});
+  const ReplayedStream stream(made);
+  DelayWatch watch(stream.opened, {.children = true, .min_delay = 1});
+  const bool has_command = GENERATE(false, true);
+  const Thread& chosen = made.truth.delays.back().thread;
+  if (has_command) watch.select_tree(chosen.pid);
+  stream.play(watch, [] {});
+  CHECK(watch.caught().has_value() == has_command);
 }
 
 TEST_CASE("the watch remembers a thread's cgroup when it starts afresh") {

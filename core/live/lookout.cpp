@@ -1,0 +1,140 @@
+#include "core/live/lookout.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/why/explain/explainer.h"
+
+namespace timehist {
+namespace {
+
+Cycle part_after(const Cycle& earlier, Cycle cycle) {
+  cycle.interval.begin = std::min(earlier.interval.end, cycle.interval.end);
+  for (Nanos Cycle::*const time : {&Cycle::late, &Cycle::queued, &Cycle::asleep, &Cycle::busy})
+    cycle.*time = std::max<Nanos>(cycle.*time - earlier.*time, 0);
+  return cycle;
+}
+
+VerdictTimes times_by_verdict(const Tally& tally) {
+  VerdictTimes times{};
+  for (const Tally::Node& node : std::span(tally.nodes()).subspan(1))
+    times[index_of(node.part.verdict)] += node.is_leaf ? node.part.time : 0;
+  return times;
+}
+
+}  // namespace
+
+Identity identity_of(const History& history, TaskId id) {
+  const TaskRef& task = history.task(id).ref;
+  const Task* const leader = history.outcome->tasks.latest(task.process());
+  return {task.tid, task.process(), std::string(history.names[task.name]),
+          std::string(history.names[leader ? leader->ref.name : task.name]),
+          std::string(history.traits.group(task.tid, FactKind::CpuGroup, end_of_time))};
+}
+
+std::vector<ThreadLosses> Lookout::look(Nanos until) {
+  std::vector<ThreadLosses> all;
+  std::vector<Stall> stalls;
+  for (std::size_t index = 0; index < history_.selected.size(); ++index) {
+    const auto id = static_cast<TaskId>(index);
+    const Nanos died = history_.task(id).died;
+    if (history_.selected[index] && history_.turns.size(index) > 0 && !(known(died) && died < looked_until_)) {
+      take_cycles(id, until, all, stalls);
+    } else {
+      threads_.erase(id);
+    }
+  }
+  looked_until_ = until;
+  explain_all(stalls, all);
+  return all;
+}
+
+void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all, std::vector<Stall>& stalls) {
+  const Nanos horizon = history_.remembered_from;
+  Thread& thread = threads_.try_emplace(id, Thread{{.from = horizon, .horizon = horizon}}).first.value();
+  if (std::shared_ptr<const Habits> habits = wakers_.habits_of(id); habits != thread.habits) {
+    thread.habits = std::move(habits);
+    thread.rhythm = Cycles(wakers_, id, settings_.only_proven).rhythm();
+  }
+  const std::size_t owner = all.size();
+  const auto losses = [&]() -> Losses& {
+    if (all.size() == owner) all.push_back({identity_of(history_, id), {}});
+    return all.back().losses;
+  };
+  history_.turns.visit(index_of(id), thread.progress.from, [&](const Turn& turn) {
+    if (turn.end < until && known(turn.ready) && turn.wait_selected && !turn.open)
+      losses().delays.add(turn.delay().length(), turn.ready);
+    return turn.end < until;
+  });
+  const Cycles cycles(wakers_, id, settings_.only_proven, thread.rhythm);
+  cycles.go_on(thread.progress, until, [&](const Cycle& cycle, const CycleSketch& sketch) {
+    const Cycle& counted = thread.counted;
+    if (cycle.lost() < settings_.least || cycle.interval.begin < counted.interval.begin) return;
+    const bool goes_on = counted.task == id && cycle.interval.begin == counted.interval.begin;
+    const Cycle fresh = goes_on ? part_after(counted, cycle) : cycle;
+    if (fresh.lost() > 0) {
+      const bool notable = is_notable(cycle, thread.rhythm, unknown);
+      losses();
+      stalls.push_back({cycle, fresh, notable, Signer(history_, id).sign(cycle, sketch, notable), owner});
+    } else if (counted.open && thread.was_told) {
+      if (!cycle.open) losses().stalls.add(cycle.lost(), cycle.interval.begin);
+      losses().worst = {cycle.lost(), cycle.interval, cycle.open};
+    }
+    thread.counted = cycle;
+  });
+}
+
+void Lookout::explain_all(std::vector<Stall>& stalls, std::vector<ThreadLosses>& all) {
+  std::ranges::sort(stalls, is_worse, &Stall::whole);
+  Explainer explainer(wakers_, settings_.only_proven);
+  std::unordered_map<Signature, Explanation, Signature::Hash> worst_of_kind;
+  for (Stall& stall : stalls) {
+    Losses& losses = all[stall.owner].losses;
+    if (const auto like = worst_of_kind.find(stall.signature);
+        like != worst_of_kind.end() && explainer.steps() > threshold::steps_in_look) {
+      count(stall, like->second, losses);
+      continue;
+    }
+    Tally tally;
+    stall.fresh.interval.begin = std::max(stall.fresh.interval.begin, history_.remembered_from);
+    explainer.explain(stall.fresh, tally);
+    const Nanos total = tally.nodes()[Tally::whole].part.time;
+    if (total == 0) continue;
+    Explanation explanation{diagnose(history_, tally, stall.fresh.interval.begin), times_by_verdict(tally), total};
+    count(stall, explanation, losses);
+    worst_of_kind.try_emplace(stall.signature, std::move(explanation));
+  }
+}
+
+void Lookout::count(const Stall& stall, const Explanation& explanation, Losses& losses) {
+  const Cycle& whole = stall.whole;
+  const Diagnosis& cause = explanation.cause;
+  const bool is_told = !settings_.only_proven || cause.is_certain_loss();
+  if (Thread& thread = threads_.at(whole.task); thread.counted.interval.begin == whole.interval.begin)
+    thread.was_told = is_told;
+  if (!is_told) return;
+
+  const double scale = static_cast<double>(stall.fresh.lost()) / static_cast<double>(explanation.total);
+  for (std::size_t i = 0; i < verdict_count; ++i)
+    losses.lost[i] += static_cast<Nanos>(static_cast<double>(explanation.times[i]) * scale);
+  if (!whole.open) losses.stalls.add(whole.lost(), whole.interval.begin);
+  if (whole.lost() > losses.worst.lost) losses.worst = {whole.lost(), whole.interval, whole.open};
+
+  const auto before = static_cast<double>(whole.lost() - stall.fresh.lost());
+  StallCause found{cause.verdict, cause.root, cause.proven, stall.notable, weight_of(whole) - before * before,
+                   whole.lost()};
+  // The worst come first, so only the first of a kind needs its details.
+  const auto is_as_telling = [&](const StallCause& it) {
+    return it.verdict == cause.verdict && it.root == cause.root && (it.notable || !stall.notable);
+  };
+  if (std::ranges::none_of(losses.causes, is_as_telling)) {
+    found.culprit_tid = cause.culprit.tid;
+    found.culprit = history_.names[cause.culprit.name];
+    found.subject = cause.subject;
+    found.function = cause.function;
+    if (stall.notable && settings_.cause_in_words) found.cause = settings_.cause_in_words(cause, history_.names);
+  }
+  losses.add(found);
+}
+
+}  // namespace timehist
