@@ -48,17 +48,18 @@ worst of those that pass the filters.
 
 *--top* _N_
 	How many threads get a lane in the terminal or a picture, worst delay first.
-	The default is 10. A web page has a lane for every thread, within the time that
-	it holds in full detail.
+	The default is 10. A web page has a lane for every thread of which it holds a
+	slice.
 
 *--max-slices* _N_
-	How many slices a web page holds in full detail (default: 1000000). A slice is a
-	CPU's time from one switch to the next. If the trace has more, the page keeps the
+	About how many slices a web page holds in full detail (default: 1000000). A slice
+	is a CPU's time from one switch to the next. If the trace has more, the page keeps the
 	slices around the worst delays and stalls, summarises the rest, and says so.
 
 *-e*, *--events* _LIST_
 	Mark these tracepoints in a web page. Each is marked on its CPU's lane, and on its
-	thread's lane unless it fired in an interrupt. The patterns are as in *timehist*(1).
+	thread's lane. One that fired in an interrupt goes on the lane of the thread that
+	the interrupt woke, if any. The patterns are as in *timehist*(1).
 	A page marks at most 50000 events.
 
 The filters, and *-i*, *--input*, *--formats-from*, *-f*, *--force*, *-j*,

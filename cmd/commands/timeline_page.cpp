@@ -4,6 +4,7 @@
 #include "cmd/commands/timeline_frame.h"
 #include "cmd/run/event_patterns.h"
 #include "cmd/run/inquest.h"
+#include "core/views/timeline/detail.h"
 #include "io/base/units.h"
 #include "io/marks/mark_decoder.h"
 #include "io/write/timeline/page.h"
@@ -27,6 +28,15 @@ StripPlan summary_plan(const Survey& survey, const std::vector<Story>& stories) 
                       survey.ranking().begin() + std::min(survey.ranking().size(), most_threads));
   plan.columns = std::min<std::size_t>(most_cells / (plan.cpus.size() + plan.threads.size() + 1), 4096);
   return plan;
+}
+
+std::vector<std::vector<ListedStall>> listed_stalls(const Findings& findings) {
+  std::vector<std::vector<ListedStall>> stories;
+  for (const Story& story : findings.stories) {
+    std::vector<ListedStall>& stalls = stories.emplace_back();
+    for (const Cycle& stall : page_repeats(story)) stalls.push_back({stall.task, stall.interval});
+  }
+  return stories;
 }
 
 std::vector<std::pair<std::string, std::string>> page_facts(const PassResult& result, const Survey& survey) {
@@ -62,10 +72,8 @@ void make_page(Session& session, const PageOptions& options, OutputFile& file) {
 
   const Question question{.only_proven = !filter.criteria().by_task(), .stories = most_page_stories};
   const Findings findings = investigate(inquest.history(), question);
-  std::vector<Interval> anchors;
-  for (const Story& story : findings.stories) anchors.push_back(story.worst().interval);
-  PageColumns columns(result.outcome.span.begin, survey.stretches_around(anchors, options.max_slices), filter,
-                      session.names());
+  Detail detail(survey, result.outcome.tasks, listed_stalls(findings), options.max_slices);
+  PageColumns columns(result.outcome.span.begin, detail, filter, session.names());
   Overview overview(survey.window(), overview_columns, filter);
   Pass last{{&columns, &overview}, {.marks = options.events}};
   std::optional<Strip> summary;
@@ -90,9 +98,9 @@ void make_page(Session& session, const PageOptions& options, OutputFile& file) {
   if (summary) {
     columns.add_summary(*summary);
     say(content.warnings.emplace_back(
-        fmt::format("the trace has {} slices, so the page has about {} of them in full, around the incidents, and a "
-                    "summary of the rest; choose a part with --time, or raise --max-slices",
-                    survey.slices(), options.max_slices)));
+        fmt::format("the trace has {} slices, so the page has {} of them in full, around the incidents and the worst "
+                    "delays, and a summary of the rest; choose a part with --time, or raise --max-slices",
+                    survey.slices(), columns.slices())));
   }
   if (columns.marks_left_out() > 0) {
     say(content.warnings.emplace_back(

@@ -1,13 +1,25 @@
-// Opens files in the system's Chromium, and notes whatever a self-contained page must not do.
+// Opens files in the system's Chromium or Firefox, and notes whatever a self-contained page must not do.
 import { execSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-/** The environment's CHROMIUM names the browser, if it is not `chromium` on the PATH. */
+export const isFirefox = process.env.TIMEHIST_BROWSER === "firefox";
+
+/** The environment's CHROMIUM or FIREFOX names the browser, if it is not on the PATH under Debian's name. */
 export function launch() {
-  const executablePath = process.env.CHROMIUM ?? execSync("command -v chromium", { encoding: "utf8" }).trim();
+  /** @param {string} name */
+  const onPath = (name) => execSync(`command -v ${name}`, { encoding: "utf8" }).trim();
+  if (isFirefox) {
+    // This channel drives an ordinary Firefox by WebDriver BiDi. package.json pins Playwright, because later versions
+    // send commands that Firefox ESR lacks.
+    return firefox.launch({
+      channel: "moz-firefox",
+      executablePath: process.env.FIREFOX ?? onPath("firefox-esr"),
+      firefoxUserPrefs: { "network.dns.disabled": true },
+    });
+  }
   return chromium.launch({
-    executablePath,
+    executablePath: process.env.CHROMIUM ?? onPath("chromium"),
     args: ["--disable-gpu", "--disable-quic"],
     ignoreDefaultArgs: ["--hide-scrollbars"],
   });

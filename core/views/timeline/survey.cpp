@@ -1,7 +1,6 @@
 #include "core/views/timeline/survey.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 namespace timehist {
@@ -18,6 +17,7 @@ void Survey::on(const Slice& slice) {
   if (slice.task.is_idle() || !slice.task.exists()) return;
   SurveyedThread& thread = threads_.ensure(index_of(slice.task.id));
   thread.selected |= shown && selects_;
+  ++thread.slices;
   if (slice.start != Start::Unknown) thread.run += slice.interval().clipped_to(window).length();
 }
 
@@ -35,7 +35,7 @@ void Survey::on(const Wait& wait) {
 }
 
 [[gnu::noinline]] void Survey::add_milestone(Nanos time) {
-  constexpr std::size_t most = 8192;
+  constexpr std::size_t most = 1 << 18;
   milestones_.push_back(time);
   if (milestones_.size() < most) return;
   for (std::size_t i = 0; i < most / 2; ++i) milestones_[i] = milestones_[2 * i + 1];
@@ -69,44 +69,6 @@ std::vector<TaskId> Survey::busiest(std::size_t count) const {
     return std::pair(-(*this)[a].run, a) < std::pair(-(*this)[b].run, b);
   });
   return {ids.begin(), ids.begin() + count};
-}
-
-// The milestones cut the window into blocks with equal numbers of slices. This takes the blocks nearest to the anchors.
-std::vector<Interval> Survey::stretches_around(std::span<const Interval> anchors, std::uint64_t budget) const {
-  if (slices_ <= budget) return {window_};
-  const auto block_of = [this](Nanos time) {
-    return std::lower_bound(milestones_.begin(), milestones_.end(), time) - milestones_.begin();
-  };
-  const std::ptrdiff_t blocks = std::ssize(milestones_) + 1;
-  // Inside an anchor, nearness to its end decides, since one anchor may be longer than the budget.
-  std::vector<std::pair<std::ptrdiff_t, std::ptrdiff_t>> distances(blocks, {blocks, blocks});
-  for (const Interval& anchor : anchors) {
-    const std::ptrdiff_t first = block_of(anchor.begin);
-    const std::ptrdiff_t last = block_of(anchor.end);
-    for (std::ptrdiff_t block = 0; block < blocks; ++block) {
-      const auto outside = std::max<std::ptrdiff_t>({0, first - block, block - last});
-      distances[block] = std::min(distances[block], {outside, std::abs(last - block)});
-    }
-  }
-  std::vector<std::size_t> taken(blocks);
-  std::iota(taken.begin(), taken.end(), 0);
-  std::stable_sort(taken.begin(), taken.end(),
-                   [&](std::size_t a, std::size_t b) { return distances[a] < distances[b]; });
-  taken.resize(budget / stride_);
-  std::sort(taken.begin(), taken.end());
-
-  std::vector<Interval> stretches;
-  for (const std::size_t block : taken) {
-    const Interval whole{block > 0 ? milestones_[block - 1] : 0,
-                         block < milestones_.size() ? milestones_[block] : end_of_time};
-    const Interval stretch = whole.clipped_to(window_);
-    if (!stretches.empty() && stretches.back().end == stretch.begin) {
-      stretches.back().end = stretch.end;
-    } else if (stretch.length() > 0) {
-      stretches.push_back(stretch);
-    }
-  }
-  return stretches;
 }
 
 }  // namespace timehist

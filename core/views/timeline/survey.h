@@ -1,7 +1,6 @@
 // A timeline's first pass. It finds which CPUs and threads deserve a lane, and where in time the slices lie.
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "core/model/sink.h"
@@ -13,6 +12,7 @@ struct SurveyedThread {
   Nanos run = 0;
   Nanos worst_delay = unknown;  // Of those that the filter shows, or would if it chose no tasks.
   Nanos worst_delay_end = unknown;
+  std::uint32_t slices = 0;
   bool selected = false;
   bool has_shown_wait = false;
 };
@@ -41,8 +41,9 @@ class Survey : public Sink {
   std::vector<TaskId> busiest(std::size_t count) const;
 
   std::uint64_t slices() const { return slices_; }  // That overlap the window.
-  // Stretches of the window, in order, that hold at most `budget` slices and lie as near as can be to the `anchors`.
-  std::vector<Interval> stretches_around(std::span<const Interval> anchors, std::uint64_t budget) const;
+  // The end of every `stride()`-th of those.
+  const std::vector<Nanos>& milestones() const { return milestones_; }
+  std::uint64_t stride() const { return stride_; }
 
  private:
   void add_milestone(Nanos time);
@@ -55,8 +56,8 @@ class Survey : public Sink {
   StableVector<SurveyedThread> threads_;
   std::vector<TaskRef> ranking_;
   std::uint64_t slices_ = 0;
-  std::vector<Nanos> milestones_;  // The end of every `stride_`-th slice.
-  std::uint64_t stride_ = 1;       // A power of two, which grows to keep the list short.
+  std::vector<Nanos> milestones_;
+  std::uint64_t stride_ = 16;  // A power of two, which grows to keep the list short.
 };
 
 }  // namespace timehist

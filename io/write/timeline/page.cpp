@@ -55,11 +55,12 @@ PageJson page_story(const Story& story, const PageContent& content, PageColumns&
   for (std::size_t i = story.thread_lanes.size(); i-- > 0;)
     threads.push_back(columns.thread_number(story.thread_lanes[i]));
   if (story.cause.culprit.exists()) threads.push_back(columns.thread_number(story.cause.culprit));
-  PageJson stalls = PageJson::array();
-  PageJson losses = PageJson::array();
-  for (const Cycle& stall : std::span(story.stalls).first(std::min(story.stalls.size(), most_repeats))) {
-    stalls.push_back(page_interval(stall.interval, columns));
-    losses.push_back(stall.lost());
+  PageJson repeats = PageJson::array();
+  for (const Cycle& stall : page_repeats(story)) {
+    repeats.push_back({{"time", page_interval(stall.interval, columns)},
+                       {"lost", stall.lost()},
+                       {"thread", columns.thread_number(content.outcome.tasks[stall.task].ref)},
+                       {"cpu", stall.cpu}});
   }
   PageJson parts = PageJson::array();
   for (const PartLine& line : part_lines(story.parts, content.names))
@@ -73,8 +74,7 @@ PageJson page_story(const Story& story, const PageContent& content, PageColumns&
           {"parts", parts},
           {"threads", threads},
           {"cpus", story.cpu_lanes},
-          {"times", stalls},
-          {"losses", losses}};
+          {"repeats", repeats}};
 }
 
 PageJson page_latency(const Latency& latency, PageColumns& columns) {
@@ -109,6 +109,11 @@ PageJson page_report(const PageContent& content, PageColumns& columns) {
       {"cpus", content.survey.cpus()},
       {"selects", content.survey.selects()},
       {"slices", columns.slices()},
+      {"margin", Detail::margin},
+      {"recorded",
+       {{"allTasks", !content.outcome.coverage.per_task},
+        {"allCpus", !content.outcome.coverage.some_cpus},
+        {"wakeups", content.outcome.health.wakeups > 0}}},
       {"paints", task_paints.size()},
       {"overview", page_overview(content)},
       {"latency", page_latency(content.latency, columns)}};
@@ -129,6 +134,10 @@ std::string script_safe(const PageJson& json) {
 }
 
 }  // namespace
+
+std::span<const Cycle> page_repeats(const Story& story) {
+  return std::span(story.stalls).first(std::min(story.stalls.size(), most_repeats));
+}
 
 void write_page(const PageContent& content, PageColumns& columns, OutputFile& file) {
   const std::string report = script_safe(page_report(content, columns));

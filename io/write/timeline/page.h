@@ -1,6 +1,7 @@
 // The timeline as one web page that needs nothing else. Every figure is put in here, and the page's script only draws.
 #pragma once
 
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,6 +27,9 @@ struct PageContent {
   std::vector<std::pair<std::string, std::string>> facts = {};
   std::vector<std::string> warnings = {};
 };
+
+// The stalls of a story that the page lists.
+std::span<const Cycle> page_repeats(const Story& story);
 
 void write_page(const PageContent& content, PageColumns& columns, OutputFile& file);
 

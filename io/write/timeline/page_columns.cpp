@@ -22,6 +22,7 @@ constexpr unsigned jumps = 1 << 3;         // It does not begin where the CPU's 
 constexpr unsigned wait_follows = 1 << 4;  // Its wait began where the thread's last one ended.
 constexpr unsigned wait_given = 1 << 5;
 constexpr unsigned delay_given = 1 << 6;
+constexpr unsigned broken_chain = 1 << 7;  // Its start is unknown because a switch is missing, with no loss reported.
 }  // namespace kind_bit
 
 // Out of 255, and 0 only for nothing at all.
@@ -42,17 +43,33 @@ void PageColumns::Varints::add_step(std::int64_t value, std::int64_t& last) {
   add(protozero::encode_zigzag64(value - std::exchange(last, value)));
 }
 
-PageColumns::PageColumns(Nanos origin, std::vector<Interval> stretches, Filter& filter, const NameTable& names)
-    : origin_(origin), stretches_(std::move(stretches)), filter_(filter), names_(names) {}
+PageColumns::PageColumns(Nanos origin, Detail& detail, Filter& filter, const NameTable& names)
+    : origin_(origin), detail_(detail), filter_(filter), names_(names) {
+  // Room that is not used costs nothing, whereas each move to a larger buffer faults its pages in anew.
+  constexpr std::size_t ample_bytes = 6;
+  for (Varints* column : {&kinds_, &cpus_, &tasks_, &lengths_, &states_, &waits_, &causes_, &wakers_})
+    column->reserve(ample_bytes * detail.expected_slices());
+}
 
 [[gnu::flatten]] void PageColumns::consume(const RecordBatch& batch) {
   batch_ = &batch;
+  next_doubt_ = 0;
   batch.visit(*this);
 }
 
-bool PageColumns::is_kept(Interval interval) const {
-  return std::any_of(stretches_.begin(), stretches_.end(),
-                     [interval](Interval stretch) { return stretch.overlaps(interval); });
+// The scheduler doubts a run time at each switch away from a task that it did not expect, in the order of those.
+[[gnu::noinline]] bool PageColumns::is_broken_chain(const Slice& slice) {
+  const std::vector<Doubt>& doubts = batch_->doubts;
+  for (std::size_t i = next_doubt_; i < doubts.size(); ++i) {
+    if (doubts[i].is_delay()) continue;
+    if (doubts[i].stretch.end > slice.end) break;
+    if (doubts[i].stretch.end < slice.end) {
+      next_doubt_ = i;
+    } else if (doubts[i].cpu == slice.cpu) {
+      return true;
+    }
+  }
+  return false;
 }
 
 std::uint32_t PageColumns::thread_number(const TaskRef& task) {
@@ -92,15 +109,15 @@ std::uint32_t PageColumns::label_number(const TaskRef& task, Prio prio) {
 }
 
 void PageColumns::on(const Slice& slice) {
+  unsigned kind = static_cast<unsigned>(slice.start) | (slice.is_row() ? 0 : kind_bit::cut);
   if (slice.start == Start::Unknown) [[unlikely]] {
+    if (is_broken_chain(slice)) kind |= kind_bit::broken_chain;
     give_up_slice(slice.cpu);
     give_up_slice(slice.task);
   }
   by_cpu_.ensure(slice.cpu).wait.task.id = TaskId::None;
   const Nanos before = slice.task.is_idle() ? 0 : std::max<Nanos>({slice.wait, slice.delay, 0});
-  if (is_kept({slice.begin - before, slice.end})) {
-    add_slice(slice, static_cast<unsigned>(slice.start) | (slice.is_row() ? 0 : kind_bit::cut));
-  }
+  if (detail_.keeps(slice.task.id, {slice.begin - before, slice.end}, slice.begin)) add_slice(slice, kind);
   by_task_.ensure(index_of(slice.task.id)).state = slice.state;
 }
 
@@ -124,7 +141,7 @@ void PageColumns::give_up_slice(const TaskRef& task) {
 
 [[gnu::noinline]] void PageColumns::add_lone_wait(const Wait& wait) {
   if (!known(wait.ready) && (!known(wait.left) || !wait.open)) return;
-  if (!is_kept({known(wait.left) ? wait.left : wait.ready, wait.end})) return;
+  if (!detail_.keeps(wait.task.id, {known(wait.left) ? wait.left : wait.ready, wait.end}, wait.end)) return;
   const CpuId cpu = wait.cpu == no_cpu ? 0 : wait.cpu;
   add_slice({.begin = wait.end,
              .end = wait.end,
@@ -183,24 +200,32 @@ void PageColumns::add_waker(const Waker& waker) {
   if (waker.cause == WakeCause::SoftIrq || waker.cause == WakeCause::Irq) wakers_.add(name_number(waker.irq));
 }
 
+[[gnu::noinline]] void PageColumns::on(const Gap& gap) {
+  gaps_.add(gap.cpu);
+  gaps_.add(gap.end - origin_);
+  gaps_.add(Interval{gap.begin, gap.end}.length());
+  gaps_.add(gap.count);
+}
+
 [[gnu::noinline]] void PageColumns::on(const Mark& mark) {
   if (!filter_.window().contains(mark.time) || !filter_.selects(mark.cpu)) return;
-  if (mark_offsets_.size() == most_marks || !is_kept({mark.time, mark.time})) {
+  if (mark_offsets_.size() == most_marks || !detail_.covers({mark.time, mark.time})) {
     ++marks_left_out_;
     return;
   }
   mark_offsets_.push_back(mark_payloads_.add(batch_->payloads[mark.payload]));
   marks_.add(mark.time - origin_);
   marks_.add(mark.cpu);
+  marks_.add(is_interrupt(mark.context) ? 1 : 0);
   // An interrupt's events are not those of the task that it landed on.
-  marks_.add(mark.context <= Context::Task ? thread_number(mark.task) : 0);
+  marks_.add(is_interrupt(mark.context) ? 0 : thread_number(mark.task));
 }
 
 void PageColumns::add_program_slices(const Lanes<ProgramSlice>& slices, std::size_t most) {
   const auto for_each = [&](auto function) {
     for (std::size_t id = 0; id < std::min(slices.lane_count(), by_task_.size()); ++id) {
       slices.visit(id, 0, [&](const ProgramSlice& slice) {
-        if (by_task_[id].number != 0 && is_kept({slice.begin, slice.end}))
+        if (by_task_[id].number != 0 && detail_.covers({slice.begin, slice.end}))
           function(by_task_[id].number, slice, std::bit_width(static_cast<std::uint64_t>(slice.end - slice.begin)));
         return true;
       });
@@ -280,8 +305,19 @@ void PageColumns::add_threads(const Survey& survey, const TaskTable& tasks) {
   }
 }
 
+// They tell a thread whose slices are left out from one that had none.
+void PageColumns::add_lives(Interval window, const TaskTable& tasks) {
+  Nanos last_begin = 0;
+  for (std::size_t number = 1; number < numbered_.size(); ++number) {
+    const Interval life = life_of(tasks[numbered_[number]]).clipped_to(window);
+    lives_.add_step(life.begin - origin_, last_begin);
+    lives_.add(life.length());
+  }
+}
+
 std::map<std::string, std::string> PageColumns::pack(const Survey& survey, const TaskTable& tasks) {
   add_threads(survey, tasks);
+  if (!summary_.bytes().empty()) add_lives(survey.window(), tasks);
   struct Column {
     const char* name;
     std::string_view bytes;
@@ -295,7 +331,8 @@ std::map<std::string, std::string> PageColumns::pack(const Survey& survey, const
                           {"labels", labels_.bytes(), Repeats::Many},   {"threads", threads_.bytes(), Repeats::Many},
                           {"summary", summary_.bytes(), Repeats::Many}, {"marks", marks_.bytes(), Repeats::Many},
                           {"names", name_lines_, Repeats::Many},        {"markTexts", mark_lines_, Repeats::Many},
-                          {"work", work_.bytes(), Repeats::Many}};
+                          {"work", work_.bytes(), Repeats::Many},       {"gaps", gaps_.bytes(), Repeats::Many},
+                          {"lives", lives_.bytes(), Repeats::Few}};
   in_parallel(all.size(), [&all](std::size_t i) { all[i].text = packed(all[i].bytes, all[i].repeats); });
   std::map<std::string, std::string> columns;
   for (Column& column : all) columns[column.name] = std::move(column.text);

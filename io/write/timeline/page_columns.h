@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/views/timeline/detail.h"
 #include "core/views/timeline/strip.h"
 #include "core/views/timeline/survey.h"
 #include "core/why/history/entries.h"
@@ -18,8 +19,8 @@ class PageColumns : public Sink {
  public:
   static constexpr std::size_t most_marks = 50'000;
 
-  // It keeps the slices that touch the `stretches`, or whose waits do. Times count from `origin`.
-  PageColumns(Nanos origin, std::vector<Interval> stretches, Filter& filter, const NameTable& names);
+  // Times count from `origin`.
+  PageColumns(Nanos origin, Detail& detail, Filter& filter, const NameTable& names);
 
   Wanted wanted() const override {
     return {.slices = true, .slices_with_wait = true, .waits = true, .interrupts = true};
@@ -27,10 +28,11 @@ class PageColumns : public Sink {
   void consume(const RecordBatch& batch) override;
   void on(const Slice& slice);
   void on(const Wait& wait);
+  void on(const Gap& gap);
   void on(const Mark& mark);
 
   Nanos origin() const { return origin_; }
-  const std::vector<Interval>& stretches() const { return stretches_; }
+  const std::vector<Interval>& stretches() const { return detail_.stretches(); }
   std::size_t slices() const { return slices_; }
   std::size_t marks_left_out() const { return marks_left_out_; }
 
@@ -49,6 +51,7 @@ class PageColumns : public Sink {
  private:
   class Varints {
    public:
+    void reserve(std::size_t size) { bytes_.reserve(size); }
     void add(std::uint64_t value);
     // The difference from `last`, which becomes `value`.
     void add_step(std::int64_t value, std::int64_t& last);
@@ -74,7 +77,7 @@ class PageColumns : public Sink {
     Wait wait;           // Whose slice is still to come; if none is, its task does not exist.
   };
 
-  bool is_kept(Interval interval) const;
+  bool is_broken_chain(const Slice& slice);
   std::uint32_t name_number(NameId name);
   std::uint32_t label_number(const TaskRef& task, Prio prio);
 
@@ -85,13 +88,15 @@ class PageColumns : public Sink {
   void add_label(Varints& column, std::uint32_t label);
   void add_waker(const Waker& waker);
   void add_threads(const Survey& survey, const TaskTable& tasks);
+  void add_lives(Interval window, const TaskTable& tasks);
 
   Nanos origin_;
-  std::vector<Interval> stretches_;
+  Detail& detail_;
   Filter& filter_;
   const NameTable& names_;
 
   const RecordBatch* batch_ = nullptr;
+  std::size_t next_doubt_ = 0;  // In that batch.
 
   StableVector<Thread> by_task_;
   std::vector<TaskId> numbered_{TaskId::None};
@@ -116,7 +121,9 @@ class PageColumns : public Sink {
   Varints wakers_;
   Varints labels_;
   Varints threads_;
+  Varints lives_;
   Varints summary_;
+  Varints gaps_;
   Varints marks_;
   Varints work_;
   std::string name_lines_ = "\n";

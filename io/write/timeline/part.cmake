@@ -5,7 +5,8 @@ target_link_libraries(timehist_io PRIVATE ZLIB::ZLIB nlohmann_json::nlohmann_jso
 # The page's modules become one script, each after those that it imports.
 set(page ${CMAKE_CURRENT_LIST_DIR}/page)
 set(page_script "")
-foreach(module dom format data state bins pixels sheet work lanes overview inspect incidents latency panel controls main)
+foreach(module dom format data turns marks search state address cursor bins pixels sheet work lanes overview missing
+    describe hits tooltip selection incidents latency panel pointer keys main)
   file(READ ${page}/${module}.js text)
   string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
   string(REPLACE "\nexport " "\n" text "${text}")

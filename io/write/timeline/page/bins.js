@@ -1,7 +1,10 @@
 // Sums one lane's slices into columns of pixels, so that drawing costs the same at any zoom.
-import { Kind, firstFrom } from "./data.js";
+import { Kind, blockedState, firstFrom } from "./data.js";
 
-export const blockedState = "D".charCodeAt(0);
+/** Where a pixel's figures come from. */
+export const Source = { Slices: 0, Summary: 1, LeftOut: 2 };
+// A column of the summary that is wider than this, in CSS pixels, would pass for one long slice.
+const widestColumn = 24;
 
 /** Each array holds, for each pixel, the share of it that was spent in that way. */
 export class Bins {
@@ -29,26 +32,52 @@ export class Bins {
     this.lead = new Float64Array(2 * width);
     /** The slices that are wide enough to tell apart. @type {number[]} */
     this.wide = [];
-    /** The runs of pixels that only the summary covers. @type {number[][]} */
-    this.summarised = [];
-    let x = 0;
-    for (const [begin, end] of [...trace.report.stretches, [Infinity, Infinity]]) {
-      const until = Math.min(Math.floor((begin - from) * this.scale), width);
-      if (until > x) this.summarised.push([x, until]);
-      x = Math.max(x, Math.ceil((end - from) * this.scale));
+    this.source = new Uint8Array(width).fill(Source.LeftOut);
+    for (const [begin, end] of trace.report.stretches) this.know(begin, end);
+    /** The sources of a lane that has no slices beyond the stretches. */
+    this.commonSource = this.source.slice();
+    this.whole = !this.source.includes(Source.LeftOut);
+    const [first, last] = trace.report.window;
+    this.showsSummary = ((last - first) / trace.summary.columns) * this.scale <= widestColumn * devicePixelRatio;
+  }
+
+  /**
+   * Notes that the lane's slices tell all of this time.
+   * @param {number} begin
+   * @param {number} end
+   */
+  know(begin, end) {
+    const [first, last] = this.trace.report.window;
+    // The pixels at either end may reach past the trace.
+    const from = begin <= first ? 0 : Math.round((begin - this.from) * this.scale);
+    const to = end >= last ? this.width : Math.round((end - this.from) * this.scale);
+    if (begin < last && from < to && to > 0) this.source.fill(Source.Slices, Math.max(from, 0), to);
+  }
+
+  /**
+   * A lane may have slices beyond the stretches. Those that follow one another with no break tell all of their time.
+   * @param {Float64Array} begins NaN where one is not known.
+   * @param {Float64Array} ends
+   * @param {number} first
+   */
+  knowRuns(begins, ends, first) {
+    for (let i = first; !this.whole && i < ends.length && !(begins[i] > this.to); i++) {
+      const since = begins[i];
+      while (begins[i + 1] === ends[i] && ends[i] < this.to) i++;
+      if (since >= 0) this.know(since, ends[i]);
     }
   }
 
+  startLane() {
+    this.clear();
+    // Nothing else clears these, so a bad delay shows even in a pixel whose other slices are left out.
+    this.notable.fill(0);
+    this.source.set(this.commonSource);
+    this.wide = [];
+  }
+
   clear(from = 0, to = this.width) {
-    for (const shares of [
-      this.running,
-      this.runningPale,
-      this.waiting,
-      this.blocked,
-      this.asleep,
-      this.unknown,
-      this.notable,
-    ]) {
+    for (const shares of [this.running, this.runningPale, this.waiting, this.blocked, this.asleep, this.unknown]) {
       shares.fill(0, from, to);
     }
   }
@@ -104,17 +133,23 @@ export class Bins {
   }
 
   /**
-   * Calls back for each summarised pixel with the summary's columns that it covers.
-   * @param {(x: number, column: number, weight: number) => void} addColumn
+   * Empties each pixel that the slices do not tell, and calls back with the summary's columns that it covers.
+   * @param {Uint32Array | undefined} cells The lane's summary, if it has one.
+   * @param {(cells: Uint32Array, x: number, column: number, weight: number) => void} addColumn
    */
-  forSummary(addColumn) {
-    for (const [from, to] of this.summarised) {
+  forSummary(cells, addColumn) {
+    const { source } = this;
+    for (let from = 0, to = 0; (from = source.indexOf(Source.LeftOut, to)) >= 0;) {
+      to = source.indexOf(Source.Slices, from);
+      if (to < 0) to = this.width;
       this.clear(from, to);
+      if (!cells || !this.showsSummary) continue;
+      source.fill(Source.Summary, from, to);
       for (let x = from; x < to; x++) {
         this.lead[x] = this.lead[x + this.width] = 0;
         const begin = Math.min(this.columnAt(x), this.trace.summary.columns - 1);
         const end = Math.max(this.columnAt(x + 1), begin + 1);
-        for (let column = begin; column < end; column++) addColumn(x, column, 1 / (end - begin));
+        for (let column = begin; column < end; column++) addColumn(cells, x, column, 1 / (end - begin));
       }
     }
   }
@@ -124,10 +159,10 @@ export class Bins {
     const { begin, end, thread, kind } = this.trace.cpuLane(cpu);
     const lane = this.trace.ofCpu(cpu);
     const leastWide = 4 / this.scale;
-    this.clear();
+    this.startLane();
     this.lead.fill(0);
-    this.wide = [];
-    for (let i = firstFrom(lane, this.trace.slices.end, this.from); i < lane.length && begin[i] < this.to; i++) {
+    const first = firstFrom(lane, this.trace.slices.end, this.from);
+    for (let i = first; i < lane.length && begin[i] < this.to; i++) {
       if ((kind[i] & Kind.mask) === Kind.Unknown) {
         this.add(this.unknown, begin[i], end[i], 0);
       } else if (thread[i] !== 0) {
@@ -135,9 +170,8 @@ export class Bins {
         if (end[i] - begin[i] > leastWide) this.wide.push(lane[i]);
       }
     }
-    const cells = this.trace.summary.cpus.get(cpu);
-    this.forSummary((x, column, weight) => {
-      if (!cells) return;
+    this.knowRuns(begin, end, first);
+    this.forSummary(this.trace.summary.cpus.get(cpu), (cells, x, column, weight) => {
       const [owner, share] = [cells[3 * column], (cells[3 * column + 1] / 255) * weight];
       (this.vivid[owner] ? this.running : this.runningPale)[x] += share;
       if (owner !== 0) this.vote(this.vivid[owner] ? x : x + this.width, owner, share);
@@ -151,16 +185,16 @@ export class Bins {
     const { notable } = this.trace.threads[thread];
     const lane = this.trace.ofThread(thread);
     const leastWide = 40 / this.scale;
-    this.clear();
-    this.wide = [];
-    let i = firstFrom(lane, this.trace.slices.end, this.from);
-    for (; i < lane.length && (i === 0 || end[i - 1] < this.to); i++) {
+    this.startLane();
+    const first = firstFrom(lane, this.trace.slices.end, this.from);
+    for (let i = first; i < lane.length && (i === 0 || end[i - 1] < this.to); i++) {
       const type = kind[i] & Kind.mask;
       const woken = type === Kind.OnlyWait && Number.isNaN(ready[i]) ? begin[i] : ready[i];
       if (woken >= left[i]) {
         this.add(leftIn[i] === blockedState ? this.blocked : this.asleep, left[i], woken, 0);
-      } else if (i > 0) {
-        this.add(this.unknown, end[i - 1], type === Kind.Unknown ? end[i] : woken >= 0 ? woken : begin[i], 0);
+      } else if (i > 0 || left[i] >= 0) {
+        const since = left[i] >= 0 ? left[i] : end[i - 1];
+        this.add(this.unknown, since, type === Kind.Unknown ? end[i] : woken >= 0 ? woken : begin[i], 0);
       }
       if (woken < begin[i]) {
         this.add(this.waiting, woken, begin[i], 0);
@@ -169,16 +203,25 @@ export class Bins {
       }
       if (type !== Kind.Unknown) this.add(this.running, begin[i], end[i], 0);
     }
+    if (this.whole) return;
+
+    this.knowRuns(left, end, first);
+    // These are known even where the wait before them is not.
+    for (let i = first; i < lane.length && !(left[i] > this.to); i++) {
+      if (!(left[i] >= 0)) this.know(ready[i] >= 0 ? ready[i] : begin[i], end[i]);
+    }
+    const [born, died] = this.trace.lifeOf(thread);
+    this.know(-Infinity, born);
+    this.know(died, Infinity);
     const cells = this.trace.summary.threads.get(thread);
     const states = [this.running, this.waiting, this.blocked, this.asleep];
     // Only the summary knows of a gap whose ends both lie outside the slices that the page has.
     for (let x = 0; cells && x < this.width; x++) {
       if (cells[5 * this.columnAt(x) + 4] === 1 && states.every((shares) => shares[x] === 0)) this.unknown[x] = 1;
     }
-    this.forSummary((x, column, weight) => {
-      if (!cells) return;
-      for (let state = 0; state < 4; state++) states[state][x] += (cells[5 * column + state] / 255) * weight;
-      if (cells[5 * column + 4] > 0) (cells[5 * column + 4] === 2 ? this.notable : this.unknown)[x] += weight;
+    this.forSummary(cells, (summary, x, column, weight) => {
+      for (let state = 0; state < 4; state++) states[state][x] += (summary[5 * column + state] / 255) * weight;
+      if (summary[5 * column + 4] > 0) (summary[5 * column + 4] === 2 ? this.notable : this.unknown)[x] += weight;
     });
   }
 }

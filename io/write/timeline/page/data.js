@@ -2,6 +2,8 @@
 import { byId } from "./dom.js";
 
 /** @typedef {[begin: number, end: number]} Stretch */
+/** @typedef {{time: Stretch, lost: number, thread: number, cpu: number}} Repeat */
+/** @typedef {{cpu: number, begin: number, end: number, count: number}} Gap The count is 0 if it is not known. */
 /** @typedef {{depth: number, time: string, share: string, words: string}} PartLine */
 /**
  * @typedef {object} Story
@@ -11,10 +13,9 @@ import { byId } from "./dom.js";
  * @property {string} headline
  * @property {string} cause
  * @property {PartLine[]} parts Of the worst stall.
- * @property {number[]} losses The time that each of `times` lost.
  * @property {number[]} threads The victim, and then those in its chain.
  * @property {number[]} cpus
- * @property {Stretch[]} times The worst first.
+ * @property {Repeat[]} repeats The worst first.
  */
 /**
  * @typedef {object} LatencyRow
@@ -34,6 +35,8 @@ import { byId } from "./dom.js";
  * @property {number[]} cpus
  * @property {boolean} selects
  * @property {number} slices
+ * @property {number} margin What a jump shows on each side of its target, as a share of the target's length.
+ * @property {{allTasks: boolean, allCpus: boolean, wakeups: boolean}} recorded
  * @property {number} paints
  * @property {{busy: number[], unknown: number[], delay: number[]}} overview
  * @property {{rows: LatencyRow[], threads: number}} latency
@@ -53,8 +56,9 @@ import { byId } from "./dom.js";
  * @property {number} notable The least delay that is always drawn.
  */
 
-export const Kind = { Seen: 0, BeforeTrace: 1, Unknown: 2, OnlyWait: 3, mask: 3, cut: 4 };
+export const Kind = { Seen: 0, BeforeTrace: 1, Unknown: 2, OnlyWait: 3, mask: 3, cut: 4, brokenChain: 128 };
 export const Cause = { None: 0, Task: 1, SoftIrq: 2, Irq: 3, Unknown: 4, PresumedTask: 5 };
+export const blockedState = "D".charCodeAt(0);
 const Bit = { jumps: 8, waitFollows: 16, waitGiven: 32, delayGiven: 64 };
 
 class Varints {
@@ -210,7 +214,7 @@ function readSlices({ kinds, cpus, tasks, lengths, states, waits, causes, wakers
  * @param {number} keyCount
  * @param {(index: number) => boolean} wanted
  */
-function groupBy(keys, keyCount, wanted) {
+export function groupBy(keys, keyCount, wanted) {
   const starts = new Uint32Array(keyCount + 2);
   for (let i = 0; i < keys.length; i++) if (wanted(i)) starts[keys[i] + 2]++;
   for (let key = 1; key < starts.length; key++) starts[key] += starts[key - 1];
@@ -257,15 +261,42 @@ function readSummary(column) {
 }
 
 /**
+ * Where each thread begins and ends, in a page with a summary. In any other page, both are NaN.
  * @param {Varints} column
- * @param {string[]} lines
  * @param {number} threadCount
  */
-function readMarks(column, lines, threadCount) {
+function readLives(column, threadCount) {
+  const count = column.done ? 0 : threadCount;
+  const [begin, end] = [new Float64Array(count), new Float64Array(count)];
+  for (let i = 1; i < count; i++) {
+    begin[i] = begin[i - 1] + column.step();
+    end[i] = begin[i] + column.next();
+  }
+  return (/** @type {number} */ thread) => /** @type {Stretch} */ ([begin[thread] ?? NaN, end[thread] ?? NaN]);
+}
+
+/** @param {Varints} column */
+function readGaps(column) {
+  /** @type {Gap[]} */
+  const gaps = [];
+  while (!column.done) {
+    const [cpu, end] = [column.next(), column.next()];
+    gaps.push({ cpu, begin: end - column.next(), end, count: column.next() });
+  }
+  return gaps;
+}
+
+/**
+ * The events that -e chose, in order. Those of an interrupt have thread 0.
+ * @param {Varints} column
+ * @param {string[]} lines
+ */
+function readMarks(column, lines) {
   const count = lines.length - 1;
   const [time, cpu, thread] = [new Float64Array(count), new Uint16Array(count), new Uint32Array(count)];
-  for (let i = 0; i < count; i++) [time[i], cpu[i], thread[i]] = [column.next(), column.next(), column.next()];
-  return { time, lines, ofCpu: groupBy(cpu, 1 << 16, () => true), ofThread: groupBy(thread, threadCount, () => true) };
+  const inInterrupt = new Uint8Array(count);
+  for (let i = 0; i < count; i++) for (const field of [time, cpu, inInterrupt, thread]) field[i] = column.next();
+  return { time, cpu, inInterrupt, thread, lines, ofCpu: groupBy(cpu, 1 << 16, () => true) };
 }
 
 /**
@@ -318,7 +349,9 @@ export async function loadTrace() {
     threadLane: gatherBy({ begin, end, kind, left, ready, leftIn }, ofThread),
     work: readWork(columns.work),
     summary: readSummary(columns.summary),
-    marks: readMarks(columns.marks, linesOf(columns.markTexts), threads.length),
+    marks: readMarks(columns.marks, linesOf(columns.markTexts)),
+    gaps: readGaps(columns.gaps),
+    lifeOf: readLives(columns.lives, threads.length),
   };
 }
 
@@ -339,9 +372,9 @@ export function firstFrom(indexes, times, time) {
 }
 
 /**
+ * A thread that was renamed goes by its last name everywhere.
  * @param {Thread} thread
- * @param {string} name
  */
-export function threadText({ tid, name: lastName }, name = lastName) {
+export function threadText({ tid, name }) {
   return `${name}[${tid}]`;
 }

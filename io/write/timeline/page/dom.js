@@ -28,7 +28,21 @@ export function makeButton(children, action) {
   return button;
 }
 
-/** @param {string[][]} pairs Of term and description. */
+/** @param {string[][]} pairs Of term and description. Each is in an element of its own, so that it wraps as one. */
 export function makeList(pairs) {
-  return make("dl", "", ...pairs.flatMap(([term, text]) => [make("dt", "", term), make("dd", "", text)]));
+  return make("dl", "", ...pairs.map(([term, text]) => make("div", "", make("dt", "", term), make("dd", "", text))));
+}
+
+/**
+ * Scrolls the boxes from the element's up to `outermost` no more than needed. scrollIntoView() would also scroll the
+ * window, away from the lanes.
+ * @param {Element} element
+ * @param {Element} outermost
+ */
+export function bringIntoView(element, outermost) {
+  for (let box = element.parentElement; box && outermost.contains(box); box = box.parentElement) {
+    const [inner, outer] = [element.getBoundingClientRect(), box.getBoundingClientRect()];
+    const above = inner.top - outer.top - (parseFloat(getComputedStyle(box).scrollPaddingTop) || 0);
+    box.scrollTop += Math.min(above, Math.max(Math.ceil(inner.bottom - outer.bottom), 0));
+  }
 }

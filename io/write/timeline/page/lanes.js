@@ -1,5 +1,6 @@
 // A scrolling pane of lanes, for CPUs or for threads. It draws only those in sight.
 
+import { Source } from "./bins.js";
 import { Cause, Kind, firstFrom, threadText } from "./data.js";
 import { durationText } from "./format.js";
 import { prepareCanvas } from "./pixels.js";
@@ -72,12 +73,29 @@ export class Pane {
 
   /** @param {number} y */
   laneAt(y) {
-    return this.lanes.at(Math.max(Math.floor((y + this.element.scrollTop) / this.pitch), 0));
+    return this.lanes.at(this.rowAt(y));
+  }
+
+  /** @param {number} y */
+  rowAt(y) {
+    return Math.max(Math.floor((y + this.element.scrollTop) / this.pitch), 0);
+  }
+
+  /**
+   * Where the figures of the pixel that was last drawn at a place came from.
+   * @param {number} lane
+   * @param {number} x
+   */
+  sourceAt(lane, x) {
+    const { sheet } = this;
+    if (!sheet) return Source.Slices;
+    const column = sheet.offsetOf(this.state.from) + Math.floor((x - this.left) * devicePixelRatio);
+    return sheet.painted.get(lane)?.source[column] ?? Source.Slices;
   }
 
   /** @param {number} lane */
   marksOf(lane) {
-    return (this.ofCpus ? this.state.trace.marks.ofCpu : this.state.trace.marks.ofThread)(lane);
+    return this.state.laneMarks.of({ ofCpus: this.ofCpus, lane });
   }
 
   layOut() {
@@ -91,9 +109,24 @@ export class Pane {
   reveal(lane) {
     const row = this.lanes.indexOf(lane ?? -1);
     this.layOut();
+    if (row < 0) return;
     const spare = this.element.clientHeight - this.pitch;
-    if (row >= 0 && (this.topOf(row) < 0 || this.topOf(row) > spare))
-      this.element.scrollTop = row * this.pitch - spare / 2;
+    const top = this.topOf(row);
+    const beyond = top < 0 ? top : Math.max(top - spare, 0);
+    // A neighbour of the lanes in sight only just comes in, and any other goes to the middle.
+    if (beyond !== 0) this.element.scrollTop += Math.abs(beyond) <= this.pitch ? beyond : top - spare / 2;
+  }
+
+  /** The rows at the top and bottom edges, with fractions. @type {import("./data.js").Stretch} */
+  get rowsInSight() {
+    const { scrollTop, clientHeight } = this.element;
+    return [scrollTop / this.pitch, (scrollTop + clientHeight) / this.pitch];
+  }
+
+  /** @param {number} row */
+  scrollToRow(row) {
+    this.layOut();
+    this.element.scrollTop = Math.round(row * this.pitch);
   }
 
   /** @param {Theme} theme */
@@ -121,10 +154,11 @@ export class Pane {
       row++
     ) {
       const [lane, top] = [lanes[row], this.topOf(row)];
-      const { image, wide } = this.sheet.paint(this.ofCpus, lane, height, theme);
+      const { image, wide, source } = this.sheet.paint(this.ofCpus, lane, height, theme);
       context.putImageData(image, left - offset, Math.round(top * ratio), offset, 0, width, height);
       this.drawName(context, theme, lane, top + this.laneHeight / 2 + 0.5);
       this.drawCaptions(context, theme, wide, top + this.laneHeight / 2 + 0.5);
+      this.drawLeftOut(context, theme, source.subarray(offset, offset + width), top + this.laneHeight / 2 + 0.5);
       this.drawMarks(context, theme, lane, top);
       if (this.band > 0) this.drawWork(context, theme, lane, top + this.laneHeight + 1);
     }
@@ -132,10 +166,6 @@ export class Pane {
     context.beginPath();
     context.rect(this.left, 0, this.width, bottom);
     context.clip();
-    context.fillStyle = `${theme.css.paper}59`;
-    for (const [begin, end] of this.sheet.bins.summarised) {
-      context.fillRect(this.left + (begin - offset) / ratio, 0, (end - begin) / ratio, bottom);
-    }
     this.drawIncident(context, theme, bottom);
     this.drawSelection(context, theme);
     context.restore();
@@ -149,8 +179,12 @@ export class Pane {
    */
   drawName(context, theme, lane, y) {
     const { trace, vivid } = this.state;
-    const story = trace.report.stories[this.state.story];
-    const weight = (this.ofCpus ? story?.cpus : story?.threads)?.includes(lane) ? 600 : 400;
+    const { cursor, incidentLanes } = this.state;
+    const weight = (this.ofCpus ? incidentLanes.cpus : incidentLanes.threads).includes(lane) ? 600 : 400;
+    if (cursor?.ofCpus === this.ofCpus && cursor.lane === lane) {
+      context.fillStyle = theme.css.rule;
+      context.fillRect(4, y - 0.5 - this.laneHeight / 2, this.left - 6, this.laneHeight);
+    }
     context.font = `11px ${theme.font}`;
     let room = this.left - 34;
     if (!this.ofCpus) {
@@ -178,7 +212,7 @@ export class Pane {
    */
   drawCaptions(context, theme, wide, y) {
     const {
-      trace: { slices, labels },
+      trace: { slices, threads },
       vivid,
     } = this.state;
     context.font = `${this.fontSize(11)}px ${theme.font}`;
@@ -191,13 +225,35 @@ export class Pane {
       const length = durationText(slices.begin[i] - slices.ready[i]);
       const still = (slices.kind[i] & (Kind.mask | Kind.cut)) === (Kind.OnlyWait | Kind.cut);
       const text = this.ofCpus
-        ? labels.name[slices.label[i]]
+        ? threads[slices.thread[i]].name
         : still
           ? `≥ ${length}`
           : room > 110
             ? `waited ${length}`
             : length;
       context.fillText(shortened(context, text, room), from + 4, y);
+    }
+  }
+
+  /**
+   * Names the dots, wherever they have room for it.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Theme} theme
+   * @param {Uint8Array} source Of the pixels in view.
+   * @param {number} y
+   */
+  drawLeftOut(context, theme, source, y) {
+    const text = "left out";
+    for (let from = 0, to = 0; (from = source.indexOf(Source.LeftOut, to)) >= 0;) {
+      to = source.indexOf(Source.Slices, from);
+      if (to < 0) to = source.length;
+      if (to - from < 120 * devicePixelRatio) continue;
+      const { width } = context.measureText(text);
+      const x = this.left + (from + to) / 2 / devicePixelRatio - width / 2;
+      context.fillStyle = theme.css.lane;
+      context.fillRect(x - 4, y - 0.5 - this.laneHeight / 2, width + 8, this.laneHeight);
+      context.fillStyle = theme.css.faint;
+      context.fillText(text, x, y);
     }
   }
 
@@ -220,6 +276,10 @@ export class Pane {
     }
     context.fillStyle = theme.css.ink;
     context.fill();
+    const { mark, from, to } = this.state;
+    if (!(time[mark] >= from && time[mark] <= to && marks.includes(mark))) return;
+    const x = this.xOf(time[mark]);
+    context.fill(new Path2D(`M${x - 7} ${top}h14l-6 10v${this.laneHeight - 10}h-2V${top + 10}z`));
   }
 
   /**
@@ -247,14 +307,14 @@ export class Pane {
    * @param {number} bottom
    */
   drawIncident(context, theme, bottom) {
-    const { incident, story, trace } = this.state;
+    const { incident } = this.state;
     if (!incident) return;
-    const [from, to] = incident.map((time) =>
+    const [from, to] = incident.time.map((time) =>
       Math.round(Math.min(Math.max(this.xOf(time), 0), this.left + this.width + 1)),
     );
     context.fillStyle = `${theme.css.ink}66`;
     for (const x of [from, to]) context.fillRect(x, 0, 1, bottom);
-    const victim = this.ofCpus ? -1 : this.lanes.indexOf(trace.report.stories[story].threads[0]);
+    const victim = this.ofCpus ? -1 : this.lanes.indexOf(incident.thread);
     context.strokeStyle = theme.css.ink;
     context.lineWidth = 1;
     if (victim >= 0) context.strokeRect(from + 0.5, this.topOf(victim) + 0.5, to - from, this.laneHeight - 1);
@@ -282,7 +342,7 @@ export class Pane {
     // An interrupt has no lane among the threads, so its arrow starts in the lane of the thread that it woke.
     const waker = this.ofCpus ? slices.wakerCpu[slice] : labels.thread[slices.waker[slice]];
     const wakerRow = this.lanes.indexOf(waker);
-    const [x, y] = [near(slices.ready[slice]), top + this.laneHeight - 5];
+    const [x, y] = [near(slices.ready[slice]), top + this.laneHeight - 2];
     const fromY = wakerRow < 0 || wakerRow === row ? y : this.topOf(wakerRow) + this.laneHeight / 2;
     const path = new Path2D(`M${x} ${fromY}V${y}H${begin}`);
     const level = begin - x > 8 || fromY === y;

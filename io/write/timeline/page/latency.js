@@ -1,11 +1,11 @@
 // The table of `timehist latency`, sortable, with a histogram for each thread.
 import { threadText } from "./data.js";
-import { byId, make, makeButton } from "./dom.js";
+import { bringIntoView, byId, make, makeButton } from "./dom.js";
 import { counted, durationText } from "./format.js";
+import { figureNames } from "./state.js";
 
 /** @typedef {import("./data.js").LatencyRow} LatencyRow */
 
-const figureNames = ["count", "total", "p50", "p90", "p99", "max"];
 const millisecondBits = 21;
 
 /**
@@ -35,7 +35,10 @@ function makeFigure({ figures, few }, name) {
   return few.includes(name) && value >= 0 ? make("td", "faint", `${text}*`) : make("td", "", text);
 }
 
-/** @param {import("./state.js").State} state */
+/**
+ * Returns a function that brings the table up to date with the state.
+ * @param {import("./state.js").State} state
+ */
 export function buildLatency(state) {
   const {
     threads,
@@ -43,7 +46,10 @@ export function buildLatency(state) {
       latency: { rows, threads: total },
     },
   } = state.trace;
-  if (rows.length === 0) return byId("latency").append(make("p", "faint", "No delays were measured."));
+  if (rows.length === 0) {
+    byId("latency").append(make("p", "faint", "No delays were measured."));
+    return () => {};
+  }
   const used = rows.flatMap(({ histogram }) => histogram.flatMap((count, bits) => (count > 0 ? [bits] : [])));
   const [first, last] = used.length > 0 ? [Math.min(...used), Math.max(...used)] : [0, 0];
 
@@ -71,24 +77,23 @@ export function buildLatency(state) {
     }),
   );
 
-  const heads = figureNames.map((name, column) =>
+  const heads = figureNames.map((name) =>
     make(
       "th",
       "",
-      makeButton([name], () => sortBy(column)),
+      makeButton([name], () => state.sortBy(name)),
     ),
   );
   const table = make("table", "", make("thead", "", make("tr", "", ...heads)));
-  /** @param {number} column */
-  function sortBy(column) {
-    const sign = heads[column].ariaSort === "descending" ? 1 : -1;
-    heads.forEach((head, i) => (head.ariaSort = i !== column ? null : sign > 0 ? "ascending" : "descending"));
+  const sort = () => {
+    const { column, ascending } = state.order;
+    const direction = ascending ? "ascending" : "descending";
+    heads.forEach((head, i) => (head.ariaSort = figureNames[i] === column ? direction : null));
     /** @param {LatencyRow} row */
-    const key = (row) =>
-      figureNames[column] === "max" ? Math.max(row.figures.max, row.stillWaiting) : row.figures[figureNames[column]];
-    table.append(...[...bodies].sort(([a], [b]) => sign * (key(a) - key(b))).map(([, body]) => body));
-  }
-  sortBy(figureNames.indexOf("max"));
+    const key = (row) => (column === "max" ? Math.max(row.figures.max, row.stillWaiting) : row.figures[column]);
+    const sorted = [...bodies].sort(([a], [b]) => (ascending ? 1 : -1) * (key(a) - key(b)));
+    table.append(...sorted.map(([, body]) => body));
+  };
 
   const which = rows.length < total ? `The ${rows.length} worst of ${counted(total, "thread")}. ` : "";
   const scale = `${durationText(Math.floor(2 ** (first - 1)))} to ${durationText(2 ** last)}`;
@@ -101,4 +106,18 @@ export function buildLatency(state) {
     table,
     make("p", "faint", "* Too few delays for this percentile: it is just the maximum."),
   );
+
+  let [sortedBy, marked] = ["", -1];
+  return () => {
+    const order = JSON.stringify(state.order);
+    if (sortedBy !== order) sort();
+    sortedBy = order;
+    const { thread } = state;
+    if (marked === thread) return;
+    marked = thread;
+    for (const [row, body] of bodies) {
+      body.ariaCurrent = row.thread === thread ? "true" : null;
+      if (row.thread === thread) bringIntoView(body, byId("latency"));
+    }
+  };
 }

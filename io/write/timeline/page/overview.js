@@ -38,8 +38,8 @@ export function drawOverview({ trace: { report }, from, to, story }, { css }) {
   context.fillRect(0, 0, left, height);
   context.fillRect(left + shown, 0, width, height);
   context.fillStyle = css.ink;
-  for (const times of report.stories[story]?.times ?? []) {
-    const [start, stop] = times.map((time) => ((time - begin) / (end - begin)) * width);
+  for (const repeat of report.stories[story]?.repeats ?? []) {
+    const [start, stop] = repeat.time.map((time) => ((time - begin) / (end - begin)) * width);
     context.fillRect(start, height - 3, Math.max(stop - start, 2), 3);
   }
   context.strokeStyle = css.ink;

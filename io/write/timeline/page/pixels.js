@@ -1,4 +1,5 @@
 // Paints Bins straight into pixels, which is many times faster than a rectangle for each column.
+import { Source } from "./bins.js";
 
 const roles = /** @type {const} */ ([
   "paper",
@@ -35,15 +36,20 @@ export function readTheme(paints) {
     Object.fromEntries(roles.map((role) => [role, read(role)]))
   );
   const tasks = Array.from({ length: paints }, (_, i) => read(`task${i}`));
+  /** @param {number} opacity */
+  const palette = (opacity) => ({
+    pixel: Object.fromEntries(roles.map((role) => [role, pixelOf(css[role], css.lane, opacity)])),
+    vivid: tasks.map((task) => pixelOf(task, css.lane, opacity)),
+    pale: tasks.map((task) => pixelOf(task, css.lane, 0.42 * opacity)),
+    paleWaiting: pixelOf(css.waiting, css.lane, 0.42 * opacity),
+  });
   return {
     css,
     tasks,
     font: style.fontFamily,
     labelWidth: parseFloat(read("labels")),
-    pixel: Object.fromEntries(roles.map((role) => [role, pixelOf(css[role])])),
-    vivid: tasks.map((task) => pixelOf(task)),
-    pale: tasks.map((task) => pixelOf(task, css.lane, 0.42)),
-    paleWaiting: pixelOf(css.waiting, css.lane, 0.42),
+    solid: palette(1),
+    faded: palette(0.6),
   };
 }
 
@@ -97,7 +103,19 @@ export class LanePixels {
   hatch(x) {
     const period = 6 * this.unit;
     for (let y = period - 1 - (x % period); y < this.height; y += period)
-      this.pixels[y * this.bins.width + x] = this.theme.pixel.faint;
+      this.pixels[y * this.bins.width + x] = this.theme.solid.pixel.faint;
+  }
+
+  /** @param {number} x */
+  stipple(x) {
+    const period = 4 * this.unit;
+    if (x % period >= this.unit) return;
+    for (let y = this.unit; y <= this.height; y += period) this.bar(x, y, this.unit, this.theme.solid.pixel.others);
+  }
+
+  /** @param {number} x */
+  paletteAt(x) {
+    return this.bins.source[x] === Source.Summary ? this.theme.faded : this.theme.solid;
   }
 
   /** @param {number} share Anything at all is high enough to see. */
@@ -109,18 +127,21 @@ export class LanePixels {
   paintCpu() {
     const { bins, height, theme } = this;
     const { threads } = bins.trace;
-    this.pixels.fill(theme.pixel.lane);
+    const { lane } = theme.solid.pixel;
+    this.pixels.fill(lane);
     for (let x = 0; x < bins.width; x++) {
+      if (bins.source[x] === Source.LeftOut) this.stipple(x);
+      const palette = this.paletteAt(x);
       const vivid = this.heightOf(bins.running[x]);
       const pale = Math.min(this.heightOf(bins.runningPale[x]), height - vivid);
-      if (vivid > 0) this.bar(x, height, vivid, theme.vivid[threads[bins.owner[x]].paint]);
-      if (pale > 0) this.bar(x, height - vivid, pale, theme.pale[threads[bins.owner[x + bins.width]].paint]);
+      if (vivid > 0) this.bar(x, height, vivid, palette.vivid[threads[bins.owner[x]].paint]);
+      if (pale > 0) this.bar(x, height - vivid, pale, palette.pale[threads[bins.owner[x + bins.width]].paint]);
       if (bins.unknown[x] > 0) this.hatch(x);
     }
     // A line between neighbours, which may have the same paint.
     for (const slice of bins.wide) {
       const x = Math.floor((bins.trace.slices.begin[slice] - bins.from) * bins.scale);
-      if (x > 0 && bins.running[x - 1] + bins.runningPale[x - 1] > 0.9) this.bar(x, height, height, theme.pixel.lane);
+      if (x > 0 && bins.running[x - 1] + bins.runningPale[x - 1] > 0.9) this.bar(x, height, height, lane);
     }
   }
 
@@ -128,18 +149,20 @@ export class LanePixels {
   paintThread(thread) {
     const { bins, height, theme, unit } = this;
     const vivid = bins.vivid[thread] === 1;
-    const paint = (vivid ? theme.vivid : theme.pale)[bins.trace.threads[thread].paint];
+    const { paint } = bins.trace.threads[thread];
     const middle = height >> 1;
-    this.pixels.fill(theme.pixel.lane);
+    this.pixels.fill(theme.solid.pixel.lane);
     for (let x = 0; x < bins.width; x++) {
+      if (bins.source[x] === Source.LeftOut) this.stipple(x);
+      const palette = this.paletteAt(x);
       const notable = bins.notable[x] > 0;
       const running = Math.min(this.heightOf(bins.running[x]), notable ? middle : height);
       const waiting = Math.min(notable ? height : Math.round(bins.waiting[x] * height), height - running);
       if (bins.unknown[x] > 0.5) this.hatch(x);
-      else if (bins.blocked[x] > bins.asleep[x]) this.bar(x, middle + 3 * unit, 6 * unit, theme.pixel.blocked);
-      else if (bins.asleep[x] > 0) this.bar(x, middle + unit, unit, theme.pixel.asleep);
-      this.bar(x, height, running, paint);
-      this.bar(x, height - running, waiting, vivid ? theme.pixel.waiting : theme.paleWaiting);
+      else if (bins.blocked[x] > bins.asleep[x]) this.bar(x, middle + 3 * unit, 6 * unit, palette.pixel.blocked);
+      else if (bins.asleep[x] > 0) this.bar(x, middle + unit, unit, palette.pixel.asleep);
+      this.bar(x, height, running, (vivid ? palette.vivid : palette.pale)[paint]);
+      this.bar(x, height - running, waiting, vivid ? palette.pixel.waiting : palette.paleWaiting);
     }
   }
 }

@@ -18,7 +18,7 @@ export class Sheet {
     this.bins = new Bins({ trace, from: from - before * pixel, to: to + after * pixel, vivid }, before + width + after);
     this.width = width;
     this.look = look;
-    /** @type {Map<number, {image: ImageData, wide: number[]}>} */
+    /** @type {Map<number, {image: ImageData, wide: number[], source: Uint8Array}>} */
     this.painted = new Map();
   }
 
@@ -45,7 +45,7 @@ export class Sheet {
       this.bins.sumThread(lane);
       pixels.paintThread(lane);
     }
-    const painted = { image: pixels.image, wide: this.bins.wide };
+    const painted = { image: pixels.image, wide: this.bins.wide, source: this.bins.source.slice() };
     if (this.painted.size === mostPaintedLanes) this.painted.clear();
     this.painted.set(lane, painted);
     return painted;

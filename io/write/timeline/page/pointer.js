@@ -1,6 +1,7 @@
-// The pointer, the wheel, the keys and the buttons.
+// The pointer and the wheel.
 import { byId } from "./dom.js";
-import { hideTooltip, showTooltip, sliceAt } from "./inspect.js";
+import { hitAt } from "./hits.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
 
 /** @typedef {import("./state.js").State} State */
 
@@ -37,14 +38,21 @@ function controlPane(pane) {
       pane.element.scrollTop += before.clientY - now.clientY;
       state.pan((before.clientX - now.clientX) / pane.width);
     },
-    click({ offsetX, offsetY }) {
-      const lane = pane.laneAt(offsetY);
-      if (offsetX < pane.left && !pane.ofCpus && lane) state.showWorstDelay(lane);
-      else state.select(sliceAt(pane, offsetX, offsetY));
+    click(event) {
+      const hit = hitAt(pane, event);
+      if (!hit) {
+        const thread = pane.ofCpus ? 0 : pane.laneAt(event.offsetY);
+        return thread ? state.showWorstDelay(thread) : state.select();
+      }
+      const { cursor, mark, slice } = hit;
+      if (mark >= 0) state.select(cursor, { mark });
+      else state.select(slice >= 0 ? cursor : undefined, { slice });
+      // A finger cannot hover, so this is its way to ask why nothing is here.
+      if (mark < 0 && slice < 0) showTooltip(pane, event);
     },
     hover: (event) => showTooltip(pane, event),
   });
-  canvas.addEventListener("pointerleave", hideTooltip);
+  canvas.addEventListener("pointerleave", ({ pointerType }) => pointerType !== "touch" && hideTooltip());
   canvas.addEventListener(
     "wheel",
     (event) => {
@@ -73,8 +81,14 @@ function controlOverview(state) {
     return first + Math.min(Math.max((clientX - left) / width, 0), 1) * (last - first);
   };
   followPointer(canvas, {
-    drag: (now, _, press) => state.show(Math.min(timeOf(now), timeOf(press)), Math.max(timeOf(now), timeOf(press))),
-    click: (event) => state.pan((timeOf(event) - state.from) / (state.to - state.from) - 0.5),
+    drag(now, before, press) {
+      if (before === press) state.beforeJump();
+      state.show(Math.min(timeOf(now), timeOf(press)), Math.max(timeOf(now), timeOf(press)));
+    },
+    click(event) {
+      state.beforeJump();
+      state.pan((timeOf(event) - state.from) / (state.to - state.from) - 0.5);
+    },
   });
 }
 
@@ -82,42 +96,7 @@ function controlOverview(state) {
  * @param {State} state
  * @param {import("./lanes.js").Pane[]} panes
  */
-export function connectControls(state, panes) {
+export function connectPointer(state, panes) {
   panes.forEach(controlPane);
   controlOverview(state);
-
-  const search = /** @type {HTMLInputElement} */ (byId("search"));
-  const help = /** @type {HTMLDialogElement} */ (byId("help"));
-  const stories = state.trace.report.stories.length;
-  /** The keys, the id of a button if there is one, and what they do. @type {[string[], string, () => void][]} */
-  const actions = [
-    [["w", "+", "="], "zoom-in", () => state.zoom(1 / 1.6)],
-    [["s", "-"], "zoom-out", () => state.zoom(1.6)],
-    [["0", "home"], "zoom-all", () => state.show(...state.trace.report.window)],
-    [["?"], "show-help", () => help.showModal()],
-    [["a", "arrowleft"], "", () => state.pan(-0.15)],
-    [["d", "arrowright"], "", () => state.pan(0.15)],
-    [["arrowup"], "", () => byId("threads").scrollBy(0, -66)],
-    [["arrowdown"], "", () => byId("threads").scrollBy(0, 66)],
-    [["n"], "", () => stories > 0 && state.openStory((state.story + 1) % stories)],
-    [["p"], "", () => stories > 0 && state.openStory(state.story > 0 ? state.story - 1 : stories - 1)],
-    [["/"], "", () => search.focus()],
-    [["escape"], "", () => (state.slice >= 0 ? state.select(-1) : state.openStory(-1))],
-  ];
-  for (const [, id, action] of actions) if (id) byId(id).addEventListener("click", action);
-  addEventListener("keydown", (event) => {
-    if (event.target === search || help.open || event.ctrlKey || event.metaKey || event.altKey) return;
-    const found = actions.find(([keys]) => keys.includes(event.key.toLowerCase()));
-    if (!found) return;
-    event.preventDefault();
-    found[2]();
-  });
-
-  search.addEventListener("input", () => state.search(search.value));
-  search.addEventListener("keydown", ({ key }) => {
-    if (key === "Escape") state.search("");
-    if (key === "Enter" && state.lanes.length > 0) state.showWorstDelay(state.lanes[0]);
-    if (key === "Enter" || key === "Escape") search.blur();
-  });
-  state.listeners.push(() => search.value !== state.query && (search.value = state.query));
 }
