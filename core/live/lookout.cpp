@@ -26,9 +26,9 @@ VerdictTimes times_by_verdict(const Tally& tally) {
 
 Identity identity_of(const History& history, TaskId id) {
   const TaskRef& task = history.task(id).ref;
-  const Task* const leader = history.outcome->tasks.latest(task.process());
+  const TaskRef& leader = history.leader_of(id);
   return {task.tid, task.process(), std::string(history.names[task.name]),
-          std::string(history.names[leader ? leader->ref.name : task.name]),
+          std::string(history.names[leader.exists() ? leader.name : task.name]),
           std::string(history.traits.group(task.tid, FactKind::CpuGroup, end_of_time))};
 }
 

@@ -43,19 +43,21 @@ Findings investigate(const History& history, const Question& question) {
   Findings findings;
   const Wakers wakers(history);
   Explainer explainer(wakers, question.only_proven);
-  StallGroups groups(wakers, question, findings);
+  std::vector<StallGroup> groups = group_stalls(wakers, question, findings);
   std::vector<Story>& stories = findings.stories;
-  stories = gather_stories(std::move(groups.groups()), explainer, history, question.only_proven);
+  stories = gather_stories(std::move(groups), explainer, history, question.only_proven);
   findings.incidents = list_incidents(stories, question.incidents, explainer, history);
   for (; stories.size() > question.stories; stories.pop_back()) {
     ++findings.more_stories;
     findings.more_notable += stories.back().notable ? 1 : 0;
   }
-  for (Story& story : stories) {
-    describe(story, explainer, wakers, question.only_proven);
-    story.worst_incident = worst_incident_of(story, explainer, history);
+  history.in_parallel(stories.size(), [&](std::size_t index) {
+    Story& story = stories[index];
+    Explainer own = explainer;
+    describe(story, own, wakers, question.only_proven);
+    story.worst_incident = worst_incident_of(story, own, history);
     name_slices(story, history, question.slices);
-  }
+  });
   if (!question.only_proven) findings.idle_parent = find_idle_parent(history);
   return findings;
 }

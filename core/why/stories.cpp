@@ -65,29 +65,44 @@ bool is_told_elsewhere(const Example& example, const Roots& roots) {
   });
 }
 
-std::vector<Example> follow_examples(std::vector<StallGroup>& groups, Explainer& explainer, const History& history,
-                                     bool only_proven) {
+struct Followed {
   std::vector<Example> examples;
   Roots roots;
-  for (std::size_t index = 0; index < groups.size(); ++index) {
-    std::vector<Cycle>& stalls = groups[index].examples;
-    std::ranges::sort(stalls, is_worse);
-    // No group may use up the effort that the others need.
-    const std::size_t last_step = explainer.steps() + threshold::most_steps / (index + 4) / (index + 4);
-    for (const Cycle& stall : stalls) {
-      Tally tally;
-      explainer.explain(stall, tally);
-      const Diagnosis cause = diagnose(history, tally, stall.interval.begin);
-      const bool is_told = !only_proven || cause.is_certain_loss();
-      examples.push_back({stall, index, cause.verdict, cause.root, name_key(history, cause), cause.subject,
-                          cause.has_chain(), is_told});
-      if (is_told && cause.has_chain() && cause.verdict != Verdict::Quota) note_roots(history, tally, stall, roots);
-      if (explainer.steps() > last_step) break;
-    }
-    stalls = {};
+};
+
+Followed follow_group(std::vector<Cycle> stalls, std::size_t index, Explainer explainer, const History& history,
+                      bool only_proven) {
+  Followed followed;
+  std::ranges::sort(stalls, is_worse);
+  // No group may use up the effort that the others need.
+  const std::size_t last_step = explainer.steps() + threshold::most_steps / (index + 4) / (index + 4);
+  for (const Cycle& stall : stalls) {
+    Tally tally;
+    explainer.explain(stall, tally);
+    const Diagnosis cause = diagnose(history, tally, stall.interval.begin);
+    const bool is_told = !only_proven || cause.is_certain_loss();
+    followed.examples.push_back(
+        {stall, index, cause.verdict, cause.root, name_key(history, cause), cause.subject, cause.has_chain(), is_told});
+    if (is_told && cause.has_chain() && cause.verdict != Verdict::Quota)
+      note_roots(history, tally, stall, followed.roots);
+    if (explainer.steps() > last_step) break;
   }
-  for (Example& example : examples) example.is_told &= !is_told_elsewhere(example, roots);
-  return examples;
+  return followed;
+}
+
+std::vector<Example> follow_examples(std::vector<StallGroup>& groups, const Explainer& explainer,
+                                     const History& history, bool only_proven) {
+  std::vector<Followed> each(groups.size());
+  history.in_parallel(groups.size(), [&](std::size_t index) {
+    each[index] = follow_group(std::move(groups[index].examples), index, explainer, history, only_proven);
+  });
+  Followed all;
+  for (Followed& followed : each) {
+    std::ranges::move(std::exchange(followed.examples, {}), std::back_inserter(all.examples));
+    all.roots.merge(followed.roots);
+  }
+  for (Example& example : all.examples) example.is_told &= !is_told_elsewhere(example, all.roots);
+  return std::move(all.examples);
 }
 
 class StoryIndex {
@@ -136,7 +151,7 @@ void choose_lanes(const Diagnosis& cause, Story& story) {
 
 }  // namespace
 
-std::vector<Story> gather_stories(std::vector<StallGroup> groups, Explainer& explainer, const History& history,
+std::vector<Story> gather_stories(std::vector<StallGroup> groups, const Explainer& explainer, const History& history,
                                   bool only_proven) {
   sort_by_key(groups, [](const StallGroup& it) { return std::pair(!it.notable, -it.weight); });
   std::vector<Example> examples = follow_examples(groups, explainer, history, only_proven);

@@ -7,7 +7,7 @@
 namespace timehist {
 
 // In order, with their figures, threads and stalls.
-std::vector<Story> gather_stories(std::vector<StallGroup> groups, Explainer& explainer, const History& history,
+std::vector<Story> gather_stories(std::vector<StallGroup> groups, const Explainer& explainer, const History& history,
                                   bool only_proven);
 
 // Fills in the rest.

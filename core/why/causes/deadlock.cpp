@@ -10,6 +10,7 @@ namespace {
 // The threads of the process that were never woken from a wait for a futex.
 const std::vector<std::pair<TaskId, Turn>>& hung_threads(const Asleep& scene) {
   const History& history = scene.history();
+  const std::scoped_lock lock(scene.memo.mutex);
   const auto [entry, is_new] = scene.memo.hung_threads.try_emplace(history.task(scene.task).ref.process());
   for (const TaskId id : is_new ? history.siblings_of(scene.task) : std::span<const TaskId>()) {
     history.turns.visit_back(index_of(id), end_of_time, [&, &hung = entry->second](const Turn& turn) {

@@ -94,6 +94,7 @@ cause::Found likely_throttling_in(const Queued& scene) {
   const auto is_limit = [](const Fact& quota) { return quota.value != 0; };
   const Fact* limit = history.traits.find_above(scene.group(scene.task), FactKind::Quota, is_limit);
   if (!limit && history.has(FactKind::Quota)) return std::nullopt;
+  const std::scoped_lock lock(scene.memo.mutex);
   const auto [entry, is_new] = scene.memo.refill_periods.try_emplace(history.task(scene.task).ref.process());
   if (is_new) entry->second = refill_period(history, scene.task);
   if (!known(entry->second)) return std::nullopt;

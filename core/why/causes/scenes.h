@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <optional>
 
 #include "core/why/cycles/wakers.h"
@@ -11,6 +12,7 @@ namespace timehist {
 
 // What causes have worked out about a whole process, and need not work out again.
 struct Memo {
+  std::mutex mutex;
   std::map<Tid, Nanos> refill_periods;
   std::map<Tid, std::vector<std::pair<TaskId, Turn>>> hung_threads;
 };

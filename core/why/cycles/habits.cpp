@@ -1,6 +1,7 @@
 #include "core/why/cycles/habits.h"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 
 #include "core/base/sort_by_key.h"
@@ -58,7 +59,8 @@ Habits::Habits(const History& history, TaskId id) {
     bool is_event_loop = false;
     std::vector<Nanos> lengths = {};
   };
-  std::map<std::uint32_t, Tally> tallies;
+  std::deque<Tally> tallies;  // In the order of their first sleeps.
+  std::map<std::uint32_t, Tally*> by_identity;
   Tally* last = nullptr;
   for_samples_of_turns(history, id, [&](Nanos from, std::size_t count) {
     history.turns.visit(index_of(id), from, [&](const Turn& turn) {
@@ -66,9 +68,11 @@ Habits::Habits(const History& history, TaskId id) {
       const bool counts = turn.slept() && !turn.older && turn.ender != Ender::Nothing && !always_holds_up(turn.state) &&
                           !always_holds_up(site.kind) && !(turn.timed_out && site.kind == WaitKind::Futex);
       if (!counts) return --count > 0;
-      if (!last || last->site.identity != site.identity)
-        last = &tallies.try_emplace(site.identity, Tally{{site.identity, site.code, site.kind}, site.is_event_loop()})
-                    .first->second;
+      if (!last || last->site.identity != site.identity) {
+        Tally*& tally = by_identity[site.identity];
+        if (!tally) tally = &tallies.emplace_back(Tally{{site.identity, site.code, site.kind}, site.is_event_loop()});
+        last = tally;
+      }
       ++last->site.counts[index_of(party_of(history, id, turn, site))];
       last->lengths.push_back(turn.sleep().length());
       return --count > 0;
@@ -76,9 +80,9 @@ Habits::Habits(const History& history, TaskId id) {
   });
 
   std::int64_t most = 0;
-  for (const auto& [identity, tally] : tallies) most = std::max(most, std::ranges::max(tally.site.counts));
+  for (const Tally& tally : tallies) most = std::max(most, std::ranges::max(tally.site.counts));
   const std::int64_t fewest = std::max(threshold::fewest_for_habit, most / threshold::habit_ratio);
-  for (auto& [identity, tally] : tallies) {
+  for (Tally& tally : tallies) {
     AtSite& site = tally.site;
     std::ranges::transform(site.counts, site.habitual.begin(),
                            [fewest](std::int64_t count) { return count >= fewest; });

@@ -7,11 +7,15 @@ namespace timehist {
 std::shared_ptr<const Habits> Wakers::habits_of(TaskId id) const {
   constexpr std::size_t most_kept = 1 << 16;
   const std::size_t turns = history_.turns.count(index_of(id));
+  std::unique_lock lock(mutex_);
   if (const auto found = habits_.find(id); found != habits_.end() && turns <= found->second.good_until)
     return found->second.habits;
-  if (habits_.size() == most_kept) habits_.clear();
+  lock.unlock();
   const std::size_t new_turns = history_.turns.size(index_of(id)) * threshold::relearning_percent / 100;
-  return (habits_[id] = {std::make_shared<const Habits>(history_, id), turns + new_turns}).habits;
+  const Learnt learnt{std::make_shared<const Habits>(history_, id), turns + new_turns};
+  lock.lock();
+  if (habits_.size() == most_kept) habits_.clear();
+  return (habits_[id] = learnt).habits;
 }
 
 bool Wakers::answered(TaskId id, const Turn& turn, TaskId waker) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 
 #include "core/why/cycles/habits.h"
 
@@ -55,6 +56,7 @@ class Wakers {
   };
 
   const History& history_;
+  mutable std::mutex mutex_;
   mutable tsl::robin_map<TaskId, Learnt> habits_;
 };
 

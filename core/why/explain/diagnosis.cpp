@@ -147,9 +147,10 @@ void place_culprit(const History& history, Diagnosis& diagnosis, Nanos at) {
   const TaskRef& culprit = diagnosis.culprit;
   const TaskRef& victim = diagnosis.chain.front();
   if (!culprit.exists()) return;
-  const Task* leader = history.outcome->tasks.latest(culprit.pid);
-  if (leader && culprit.pid != victim.pid && leader->ref.name != culprit.name)
-    diagnosis.culprit_process = history.names[leader->ref.name];
+  if (culprit.pid != victim.pid) {
+    const TaskRef& leader = history.leader_of(culprit.id);
+    if (leader.exists() && leader.name != culprit.name) diagnosis.culprit_process = history.names[leader.name];
+  }
   const std::string_view group = history.traits.group(culprit.tid, FactKind::CpuGroup, at);
   if (group != history.traits.group(victim.tid, FactKind::CpuGroup, at)) diagnosis.culprit_group = group;
 }

@@ -8,7 +8,7 @@ void Explainer::explain(const Cycle& cycle, Tally& tally) {
     const Above above{.victim = cycle.task, .prio = turn.prio};
     if (kind == PartKind::Queued) return add_delay(cycle.task, turn, interval, above);
     if (kind == PartKind::Asleep) return add_sleep(cycle.task, turn, interval, above);
-    const Claim found = claim_late_timer({wakers_, memo_, cycle.task, turn});
+    const Claim found = claim_late_timer({wakers_, *memo_, cycle.task, turn});
     add_leaf(Tally::whole, {kind, history_.task(cycle.task).ref, turn.prio, turn.cpu, NameId::None, found},
              interval.length(), above);
   });
@@ -55,7 +55,7 @@ TaskId Explainer::task_to_follow(const Asleep& scene, const Claim& found) const 
 
 void Explainer::add_sleep(TaskId id, const Turn& turn, Interval interval, const Above& above) {
   const Site& site = history_.sites[turn.site];
-  Asleep scene{{wakers_, memo_, id, turn},
+  Asleep scene{{wakers_, *memo_, id, turn},
                wakers_.of(id, turn),
                wakers_.never_ended(id, turn),
                wakers_.habits_of(id)->at(site) != nullptr};
@@ -110,7 +110,7 @@ bool Explainer::is_same_lock(TaskId id, const Turn& turn, TaskId other, const Tu
 }
 
 void Explainer::add_delay(TaskId id, const Turn& turn, Interval interval, const Above& above) {
-  Queued scene{{wakers_, memo_, id, turn}, turn.prio};
+  Queued scene{{wakers_, *memo_, id, turn}, turn.prio};
   Nanos since = interval.begin;
   const auto stay_until = [&](Nanos time, CpuId cpu) {
     scene.cpu = cpu;
@@ -239,7 +239,7 @@ void Explainer::add_running(const Cycle& cycle) {
   });
   const auto longest = std::ranges::max_element(interrupts, {}, [](const auto& it) { return it.second; });
   if (longest != interrupts.end()) running.main_interrupt = history_.names[longest->first];
-  for (const auto& [found, time] : claim({wakers_, memo_, cycle.task, last}, running, cycle.busy))
+  for (const auto& [found, time] : claim({wakers_, *memo_, cycle.task, last}, running, cycle.busy))
     add_leaf(Tally::whole, {PartKind::Running, history_.task(cycle.task).ref, last.prio, last.cpu, NameId::None, found},
              time, {});
 }

@@ -8,6 +8,7 @@
 
 namespace timehist {
 
+// Each thread needs a copy of its own.
 class Explainer {
  public:
   Explainer(const Wakers& wakers, bool only_proven)
@@ -61,7 +62,7 @@ class Explainer {
   const Wakers& wakers_;
   const History& history_;
   bool only_proven_;
-  Memo memo_;
+  std::shared_ptr<Memo> memo_ = std::make_shared<Memo>();
   Tally* tally_ = nullptr;
   std::size_t steps_ = 0;
 };

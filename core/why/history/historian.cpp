@@ -299,6 +299,7 @@ void Historian::on_activity(const Fact& fact, Details& details) {
 
 void Historian::finish(const Outcome& outcome) {
   history_.fact_kinds |= outcome.coverage.facts;
+  history_.complete(outcome.tasks);
   slices_.finish(outcome);
   history_.selected.resize(outcome.tasks.size());
   for (std::size_t i = 1; i < outcome.tasks.size(); ++i) {
@@ -327,7 +328,6 @@ void Historian::finish_for_now(const RecordBatch& open, const Outcome& outcome, 
   consume(open);
   finish(outcome);
   history_.outcome = &outcome;
-  history_.refresh();
   ask();
   history_.outcome = nullptr;
   history_.turns.rewind(marks[0]);

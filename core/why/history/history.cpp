@@ -16,14 +16,16 @@ std::size_t History::forget_before(Nanos time, const TaskTable& tasks) {
          interrupts.forget_before(time, none) + cpu_notes.forget_before(time, none) + gaps.forget_before(time, none);
 }
 
-std::uint32_t History::family_of(TaskId id) const {
-  const NameId name = task(id).ref.name;
-  if (index_of(name) >= families_.size()) families_.resize(names.size());
-  std::uint32_t& family = families_[index_of(name)];
-  if (family != 0) return family;
-  std::string stem(names[name]);
-  std::erase_if(stem, [](char c) { return c >= '0' && c <= '9'; });
-  return family = family_numbers_.try_emplace(stem, family_numbers_.size() + 1).first->second;
+void History::complete(const TaskTable& tasks) {
+  processes_.clear();
+  families_.resize(names.size());
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    const NameId name = tasks[static_cast<TaskId>(index)].ref.name;
+    if (families_[index_of(name)] != 0) continue;
+    std::string stem(names[name]);
+    std::erase_if(stem, [](char c) { return c >= '0' && c <= '9'; });
+    families_[index_of(name)] = family_numbers_.try_emplace(stem, family_numbers_.size() + 1).first->second;
+  }
 }
 
 // Where parents are not recorded, the name must tell: most have a CPU or a device after a slash.
@@ -40,9 +42,16 @@ bool History::are_kin(TaskId a, TaskId b) const {
 }
 
 std::span<const TaskId> History::siblings_of(TaskId id) const {
+  const std::scoped_lock lock(mutex_);
   if (processes_.empty())
     outcome->tasks.for_each([this](const Task& it) { processes_[it.ref.process()].push_back(it.ref.id); });
   return processes_.at(task(id).ref.process());
+}
+
+const TaskRef& History::leader_of(TaskId id) const {
+  const std::scoped_lock lock(mutex_);
+  const Task* const leader = outcome->tasks.latest(task(id).ref.process());
+  return (leader ? *leader : task(TaskId::None)).ref;
 }
 
 std::optional<Turn> History::turn_at(TaskId id, Nanos time) const {

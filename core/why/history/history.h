@@ -1,7 +1,10 @@
 // All that each thread and CPU did, kept from one pass so that any moment can be looked up. Its memory has a budget,
-// past which it spills to a file. That of a live stream has no file, and forgets.
+// past which it spills to a file. That of a live stream has no file, and forgets. Once it is complete,
+// several threads may ask at once.
 #pragma once
 
+#include <functional>
+#include <mutex>
 #include <optional>
 
 #include "core/model/sink.h"
@@ -21,8 +24,8 @@ struct History {
 
   // Without a Spill. A living thread keeps its last turns, since they show its habits. Returns the bytes that remain.
   std::size_t forget_before(Nanos time, const TaskTable& tasks);
-  // Call it when the pass has gone on since the last question.
-  void refresh() { processes_.clear(); }
+  // Call it after the last entry, and again if more have come.
+  void complete(const TaskTable& tasks);
 
   const Task& task(TaskId id) const { return outcome->tasks[id]; }
   std::string_view name_of(TaskId id) const { return names[task(id).ref.name]; }
@@ -30,12 +33,14 @@ struct History {
   bool has(FactKind kind) const { return fact_kinds[index_of(kind)]; }
 
   // The same for names that differ only in their numbers, as those of a pool's threads do.
-  std::uint32_t family_of(TaskId id) const;
+  std::uint32_t family_of(TaskId id) const { return families_[index_of(task(id).ref.name)]; }
   bool is_kernel_thread(TaskId id) const;
   // Of one process, of one name, or parent and child.
   bool are_kin(TaskId a, TaskId b) const;
   // The threads of the same process.
   std::span<const TaskId> siblings_of(TaskId id) const;
+  // The last thread whose tid is that process's id. It does not exist if there was none.
+  const TaskRef& leader_of(TaskId id) const;
 
   // Calls function(turn) for each of a thread's turns that may overlap `interval`.
   template <typename Function>
@@ -65,6 +70,11 @@ struct History {
 
   const NameTable& names;
   const Outcome* outcome = nullptr;  // Of the pass. Whoever keeps that sets this, before any question.
+  // Calls work(i) for each i below `count`, perhaps on several threads.
+  using Work = std::function<void(std::size_t)>;
+  std::function<void(std::size_t count, const Work& work)> in_parallel = [](std::size_t count, const Work& work) {
+    for (std::size_t i = 0; i < count; ++i) work(i);
+  };
   PageStore store;
   Lanes<Turn> turns{store};  // These four by TaskId,
   Lanes<Note> thread_notes{store};
@@ -81,8 +91,9 @@ struct History {
   std::vector<bool> selected;  // By TaskId: whether any of its turns is.
 
  private:
-  mutable std::vector<std::uint32_t> families_;  // By NameId, from 1.
-  mutable std::map<std::string, std::uint32_t> family_numbers_;
+  std::vector<std::uint32_t> families_;  // By NameId, from 1.
+  std::map<std::string, std::uint32_t> family_numbers_;
+  mutable std::mutex mutex_;  // For these, and the task table's cache.
   mutable tsl::robin_map<Tid, std::vector<TaskId>> processes_;
 };
 

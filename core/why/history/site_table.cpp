@@ -44,6 +44,8 @@ WaitKind SiteTable::kind_of(const SiteEvidence& evidence, const Place& place, co
 const Site& SiteTable::resolve(const Entry& entry) const {
   const SiteEvidence& evidence = entry.evidence;
   Site& site = entry.site;
+  const std::scoped_lock lock(mutex_);
+  if (entry.is_resolved) return site;
   // Where calls are recorded, only long sleeps have whole chains, and those must not look like another site.
   const Place& caller =
       places_.of(evidence.has_call && evidence.caller != StackId::None ? evidence.caller : evidence.stack, entry.time);
@@ -64,6 +66,7 @@ const Site& SiteTable::resolve(const Entry& entry) const {
                                : site.is_event_loop()       ? site.object
                                                             : 0;
   site.identity = identities_.try_emplace({site.code, object}, identities_.size()).first->second;
+  std::atomic_ref(entry.is_resolved).store(true, std::memory_order_release);
   return site;
 }
 

@@ -3,8 +3,10 @@
 
 #include <tsl/robin_map.h>
 
+#include <atomic>
 #include <deque>
 #include <map>
+#include <mutex>
 
 #include "core/base/name_table.h"
 #include "core/base/stable_vector.h"
@@ -44,15 +46,19 @@ class SiteTable {
 
   const Site& operator[](SiteId id) const {
     const Entry& entry = entries_[index_of(id)];
-    return entry.site.place ? entry.site : resolve(entry);
+    return std::atomic_ref(entry.is_resolved).load(std::memory_order_acquire) ? entry.site : resolve(entry);
   }
-  const Place& place_of(StackId stack, Nanos time) const { return places_.of(stack, time); }
+  const Place& place_of(StackId stack, Nanos time) const {
+    const std::scoped_lock lock(mutex_);
+    return places_.of(stack, time);
+  }
 
  private:
   struct Entry {
     SiteEvidence evidence;
     Nanos time = 0;
     mutable Site site = {};
+    mutable bool is_resolved = false;
   };
   struct Hash {
     std::size_t operator()(const SiteEvidence& it) const {
@@ -69,6 +75,7 @@ class SiteTable {
   const StackTable& stacks_;
   StableVector<Entry> entries_;
   tsl::robin_map<SiteEvidence, SiteId, Hash> ids_;
+  mutable std::mutex mutex_;  // For `places_` and what follows. So the numbers depend on timing, and only tell apart.
   mutable std::map<std::tuple<WaitKind, std::string_view, std::string>, std::uint32_t> codes_;
   mutable std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint32_t> identities_;
   mutable std::deque<Place> made_places_;

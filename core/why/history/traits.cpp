@@ -7,6 +7,7 @@ namespace {
 
 template <typename Map, typename Key>
 const Fact* in_force(const Map& facts, const Key& key, Nanos time) {
+  if (facts.empty()) return nullptr;
   const auto found = facts.find(key);
   if (found == facts.end()) return nullptr;
   const std::vector<Fact>& list = found->second;

@@ -64,7 +64,8 @@ TEST_CASE("every delay that why lists is a true one") {
 }
 
 TEST_CASE("why gives one answer with any number of jobs, and from every form of perf.data") {
-  const Simulation made = simulate({.seed = 9, .cpus = 8, .threads = 40, .events = 12'000, .irq_events = true});
+  const Simulation made =
+      simulate({.seed = 9, .cpus = 8, .threads = 40, .events = 100'000, .irq_events = true, .call_chains = true});
   const TempDir dir;
   const std::string path = write_as(dir / "perf", made.trace, "perf-small-rounds");
   const Json expected = Json::parse(json_from(path, every_thread + Arguments{"-j", "1"}));

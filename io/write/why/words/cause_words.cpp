@@ -197,7 +197,8 @@ std::string Wording::outweighed() const {
     case Reason::BatchPolicy: return start + ", because its policy SCHED_BATCH may not preempt when it wakes";
     case Reason::GroupWeights:
       return fmt::format("{}: {} has the weight {}, against {} for {}", start,
-                         claim_.detail.empty() ? "that" : group_text(claim_.detail), claim_.against, claim_.amount,
+                         claim_.detail.empty() ? "a rival in no cgroup of its own" : group_text(claim_.detail),
+                         claim_.against, claim_.amount,
                          claim_.subject.empty() ? "itself" : "its own " + group_text(claim_.subject));
     case Reason::Autogroups:
       return fmt::format(
