@@ -91,7 +91,7 @@ SIGUSR1, unless there is a window to save.
 	the stall is explained as by *timehist why*.
 
 	The first second is judged only when it is over, because what is usual for each thread must
-	be learnt first. If every thread is watched, only waits for a CPU and proven verdicts count.
+	be learnt first. If every thread is watched, the rule for no filter in *timehist-top*(1) applies.
 
 	The window is also written if the recording is stopped first. If the disk has
 	no room for all of it, the oldest part is left out.

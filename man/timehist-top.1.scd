@@ -13,12 +13,12 @@ timehist-top - show what is stalling now, and why
 # DESCRIPTION
 
 Watches the running system as *timehist record* does, with the same rights, and judges
-each cycle of work as *timehist why* does. A stall is a cycle that lost 1 ms or more.
+each cycle of work as *timehist why* does. A stall is a cycle that lost 1 ms or more, or 200 us in a real-time program.
 One that is still going on is counted as it goes.
 
 Nothing is shown for the first second, in which *top* learns what is usual for each
-thread. Stalls from that second are then judged with the rest. With no filter, only
-waits for a CPU and proven verdicts count.
+thread. Stalls from that second are then judged with the rest. With no filter, a
+verdict that is only likely counts just for a program's threads that wake ten times a second or more.
 
 On a terminal it takes the whole screen. Otherwise, and with *--format csv* or
 *json*, it prints each interval when that ends.
@@ -95,6 +95,7 @@ those have a cause. Below the rows are the figures and the cause of the chosen o
 *--prometheus* _FILE_
 	After each interval, replace _FILE_ in one step with the totals since the start, in
 	Prometheus's text format. Its mode follows the umask, or that of the file it replaces.
+	If it cannot be written, *top* says so and goes on; the exit status is 1 if the last try failed.
 	With *-i* it is no more readable than the recording.
 
 *--max-groups* _N_

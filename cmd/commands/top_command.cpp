@@ -66,7 +66,7 @@ class TopCommand : public Command {
     is_full_screen ? run_on_screen(out.color()) : run_off_screen();
     source_->close();
     tell_news();
-    return Success;
+    return metrics_are_stale_ ? Failure : Success;
   }
 
  private:
@@ -83,6 +83,7 @@ class TopCommand : public Command {
         std::clamp(Nanos{TopScreen::intervals_shown} * plan_.interval, WindowLimits().time, longest_default_window));
     monitor.keep = live_.window_limits().time;
     monitor.lookout.only_proven = !monitor.criteria.by_task();
+    monitor.lookout.least_in_real_time = threshold::notable_real_time_loss;
     monitor.lookout.cause_in_words = [](const Diagnosis& cause, const NameTable& names) {
       return Sentences(names, {}).of(cause);
     };
@@ -118,11 +119,17 @@ class TopCommand : public Command {
                    output_.format, out);
   }
 
+  // A disk that is full for a while must not end the watch.
   void write_metrics(const IntervalLosses& tick) {
     totals_->add(tick);
-    OutputFile file(metrics_path_, input_);
-    file.write(prometheus_text(*totals_));
-    file.commit();
+    try {
+      OutputFile file(metrics_path_, input_);
+      file.write(prometheus_text(*totals_));
+      file.commit();
+      metrics_are_stale_ = false;
+    } catch (const Error& error) {
+      if (!std::exchange(metrics_are_stale_, true)) screen_ ? screen_->tell(error.what()) : say(error.what());
+    }
   }
 
   TopPlan plan_;
@@ -139,6 +146,7 @@ class TopCommand : public Command {
   std::unique_ptr<TickSource> source_;
   std::optional<TopScreen> screen_;
   bool has_printed_ = false;
+  bool metrics_are_stale_ = false;
 };
 
 }  // namespace

@@ -62,8 +62,12 @@ void TopScreen::add(IntervalLosses tick) {
   if (!is_paused_) refresh();
 }
 
+void TopScreen::tell(std::string news) {
+  message_ = news_.emplace_back(std::move(news));
+  is_stale_ = true;
+}
+
 std::vector<std::string> TopScreen::run(TickSource& source, Nanos interval, bool ends_with_source) {
-  std::vector<std::string> news;
   for (Nanos due = steady_time(); !quits_;) {
     if (std::exchange(is_stale_, false)) draw(source);
     const bool plays = !source.is_live() && !has_ended_ && !is_paused_ && !overlay_;
@@ -73,13 +77,10 @@ std::vector<std::string> TopScreen::run(TickSource& source, Nanos interval, bool
       step(source);
       due = steady_time() + interval;
     }
-    for (std::string& line : source.take_news()) {
-      message_ = news.emplace_back(std::move(line));
-      is_stale_ = true;
-    }
+    for (std::string& line : source.take_news()) tell(std::move(line));
     quits_ |= has_ended_ && ends_with_source;
   }
-  return news;
+  return news_;
 }
 
 void TopScreen::step(TickSource& source) {

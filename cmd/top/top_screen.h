@@ -21,8 +21,9 @@ class TopScreen {
   TopScreen(const BoardLayout& layout, bool color) : layout_(layout), screen_(color) {}
 
   void add(IntervalLosses tick);
+  void tell(std::string news);
   // Until the user quits, or a live source ends. A recording goes on every `interval`, and stays at its end.
-  // It returns what the source had to say.
+  // It returns all that it was told.
   std::vector<std::string> run(TickSource& source, Nanos interval, bool ends_with_source);
 
  private:
@@ -44,6 +45,7 @@ class TopScreen {
   std::size_t first_shown_ = 0;
   std::optional<tui::Prompt> prompt_;
   std::optional<tui::Overlay> overlay_;
+  std::vector<std::string> news_;
   std::string message_;
   bool is_paused_ = false;
   bool has_ended_ = false;

@@ -49,13 +49,27 @@ std::vector<ThreadLosses> Lookout::look(Nanos until) {
   return all;
 }
 
-void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all, std::vector<Stall>& stalls) {
+bool Lookout::works_steadily(TaskId id) const {
+  const Interval span = history_.outcome->span;
+  const Nanos seen = span.end - std::max({span.begin, history_.remembered_from, history_.task(id).born});
+  const std::size_t turns = history_.turns.size(index_of(id));
+  return turns > threshold::turns_never_forgotten && seen / static_cast<Nanos>(turns) <= threshold::steady_work &&
+         !history_.is_kernel_thread(id);
+}
+
+Lookout::Thread& Lookout::thread_of(TaskId id) {
   const Nanos horizon = history_.remembered_from;
   Thread& thread = threads_.try_emplace(id, Thread{{.from = horizon, .horizon = horizon}}).first.value();
   if (std::shared_ptr<const Habits> habits = wakers_.habits_of(id); habits != thread.habits) {
     thread.habits = std::move(habits);
-    thread.rhythm = Cycles(wakers_, id, settings_.only_proven).rhythm();
+    thread.only_proven = settings_.only_proven && !works_steadily(id);
+    thread.rhythm = Cycles(wakers_, id, thread.only_proven).rhythm();
   }
+  return thread;
+}
+
+void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all, std::vector<Stall>& stalls) {
+  Thread& thread = thread_of(id);
   const std::size_t owner = all.size();
   const auto losses = [&]() -> Losses& {
     if (all.size() == owner) all.push_back({identity_of(history_, id), {}});
@@ -66,16 +80,21 @@ void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all
       losses().delays.add(turn.delay().length(), turn.ready);
     return turn.end < until;
   });
-  const Cycles cycles(wakers_, id, settings_.only_proven, thread.rhythm);
+  const Cycles cycles(wakers_, id, thread.only_proven, thread.rhythm);
   cycles.go_on(thread.progress, until, [&](const Cycle& cycle, const CycleSketch& sketch) {
     const Cycle& counted = thread.counted;
-    if (cycle.lost() < settings_.least || cycle.interval.begin < counted.interval.begin) return;
+    const bool is_urgent = is_real_time(cycle.prio) && !history_.is_kernel_thread(id);
+    if (cycle.lost() < (is_urgent ? settings_.least_in_real_time : settings_.least)) return;
+    if (settings_.only_proven && 2 * cycle.late > cycle.lost() && cycles.was_allowed_to_be_late(cycle)) return;
     const bool goes_on = counted.task == id && cycle.interval.begin == counted.interval.begin;
-    const Cycle fresh = goes_on ? part_after(counted, cycle) : cycle;
+    if (cycle.interval.begin < counted.interval.begin || (goes_on && !counted.open && cycle.lost() == counted.lost()))
+      return;
+    const Cycle fresh = goes_on && thread.was_told ? part_after(counted, cycle) : cycle;
     if (fresh.lost() > 0) {
       const bool notable = is_notable(cycle, thread.rhythm, unknown);
       losses();
-      stalls.push_back({cycle, fresh, notable, Signer(history_, id).sign(cycle, sketch, notable), owner});
+      stalls.push_back(
+          {cycle, fresh, notable, thread.only_proven, Signer(history_, id).sign(cycle, sketch, notable), owner});
     } else if (counted.open && thread.was_told) {
       if (!cycle.open) losses().stalls.add(cycle.lost(), cycle.interval.begin);
       losses().worst = {cycle.lost(), cycle.interval, cycle.open};
@@ -86,18 +105,19 @@ void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all
 
 void Lookout::explain_all(std::vector<Stall>& stalls, std::vector<ThreadLosses>& all) {
   std::ranges::sort(stalls, is_worse, &Stall::whole);
-  Explainer explainer(wakers_, settings_.only_proven);
+  Explainer of_all(wakers_, false);
+  Explainer of_proven(wakers_, true);
   std::unordered_map<Signature, Explanation, Signature::Hash> worst_of_kind;
   for (Stall& stall : stalls) {
     Losses& losses = all[stall.owner].losses;
     if (const auto like = worst_of_kind.find(stall.signature);
-        like != worst_of_kind.end() && explainer.steps() > threshold::steps_in_look) {
+        like != worst_of_kind.end() && of_all.steps() + of_proven.steps() > threshold::steps_in_look) {
       count(stall, like->second, losses);
       continue;
     }
     Tally tally;
     stall.fresh.interval.begin = std::max(stall.fresh.interval.begin, history_.remembered_from);
-    explainer.explain(stall.fresh, tally);
+    (stall.only_proven ? of_proven : of_all).explain(stall.fresh, tally);
     const Nanos total = tally.nodes()[Tally::whole].part.time;
     if (total == 0) continue;
     Explanation explanation{diagnose(history_, tally, stall.fresh.interval.begin), times_by_verdict(tally), total};
@@ -109,7 +129,7 @@ void Lookout::explain_all(std::vector<Stall>& stalls, std::vector<ThreadLosses>&
 void Lookout::count(const Stall& stall, const Explanation& explanation, Losses& losses) {
   const Cycle& whole = stall.whole;
   const Diagnosis& cause = explanation.cause;
-  const bool is_told = !settings_.only_proven || cause.is_certain_loss();
+  const bool is_told = !stall.only_proven || cause.is_certain_loss();
   if (Thread& thread = threads_.at(whole.task); thread.counted.interval.begin == whole.interval.begin)
     thread.was_told = is_told;
   if (!is_told) return;

@@ -13,8 +13,11 @@
 namespace timehist {
 
 struct LookoutSettings {
-  bool only_proven = false;             // As in a Question.
-  Nanos least = threshold::least_felt;  // A cycle that loses less is no stall.
+  // As in a Question, but not for threads that work steadily: so many cycles show what is usual beyond much doubt.
+  bool only_proven = false;
+  // A cycle that loses less is no stall. The second is for real-time threads, except the kernel's own.
+  Nanos least = threshold::least_felt;
+  Nanos least_in_real_time = least;
   std::function<std::string(const Diagnosis&, const NameTable&)> cause_in_words = {};
 };
 
@@ -34,11 +37,13 @@ class Lookout {
     Rhythm rhythm = {};
     Cycle counted = {};  // Its last stall, as far as that had come.
     bool was_told = false;
+    bool only_proven = false;
   };
   struct Stall {
     Cycle whole;
     Cycle fresh;  // The part that is not yet counted.
     bool notable = false;
+    bool only_proven = false;
     Signature signature;
     std::size_t owner = 0;  // Its thread's place in the result.
   };
@@ -48,6 +53,8 @@ class Lookout {
     Nanos total = 0;
   };
 
+  bool works_steadily(TaskId id) const;
+  Thread& thread_of(TaskId id);
   void take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all, std::vector<Stall>& stalls);
   void explain_all(std::vector<Stall>& stalls, std::vector<ThreadLosses>& all);
   void count(const Stall& stall, const Explanation& explanation, Losses& losses);

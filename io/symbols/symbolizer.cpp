@@ -177,6 +177,11 @@ const UserSymbols::Names& Symbolizer::names_in_file(Tid pid, const Mapping& mapp
   return entry->second;
 }
 
+void Symbolizer::release_unused_files() {
+  const std::scoped_lock lock(mutex_);
+  user_.release_unused();
+}
+
 bool Symbolizer::is_excluded(std::string_view name) const {
   return !settings_.excluded.empty() && settings_.excluded.matches_whole(std::string(name));
 }

@@ -63,6 +63,9 @@ class Symbolizer {
   // For the addresses in tracepoints. They never change, so they need no lock.
   const KernelSymbols& kernel_symbols();
 
+  // For a stream that goes on. The names that were found stay.
+  void release_unused_files();
+
   // For stderr, after the last use: why frames were addresses, and how to get names. Empty if none were.
   std::vector<std::string> advice() const;
 

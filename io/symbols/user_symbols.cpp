@@ -32,7 +32,8 @@ UserSymbols::Names UserSymbols::names_at(const FileIdentity& identity, std::uint
                                          const std::string& root) {
   auto found = images_.find(identity);
   if (found == images_.end()) found = images_.emplace(identity, load(identity, root)).first;
-  const Image& image = found->second;
+  Image& image = found->second;
+  image.was_used = true;
   const auto linked = image.file ? image.file->address_of(offset) : std::nullopt;
   if (image.file && !linked) return {.is_data = true};
   Names names;
@@ -47,6 +48,11 @@ UserSymbols::Names UserSymbols::names_at(const FileIdentity& identity, std::uint
     for (const std::string_view symbol : image.inlined->at(*linked)) names.inlined.push_back(demangled(symbol));
   }
   return names;
+}
+
+void UserSymbols::release_unused() {
+  for (auto image = images_.begin(); image != images_.end();)
+    image = std::exchange(image->second.was_used, false) ? std::next(image) : images_.erase(image);
 }
 
 UserSymbols::Image UserSymbols::load(const FileIdentity& identity, const std::string& root) const {

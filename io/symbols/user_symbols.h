@@ -34,6 +34,8 @@ class UserSymbols {
   // `stored` is the name that the recording has for that place, if any. `root` is one more place to look in.
   Names names_at(const FileIdentity& identity, std::uint64_t offset, std::string_view stored = {},
                  const std::string& root = {});
+  // Frees the symbols of the files that were not asked about since the last call. They are read again if needed.
+  void release_unused();
   // Why names were missing, and the remedies.
   std::vector<std::string> advice() const;
 
@@ -43,6 +45,7 @@ class UserSymbols {
     std::unique_ptr<ElfFile> debug_file;
     SymbolTable symbols;
     std::unique_ptr<InlinedCalls> inlined;
+    bool was_used = false;
   };
   struct Found {
     std::unique_ptr<ElfFile> file;

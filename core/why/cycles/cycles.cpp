@@ -103,12 +103,11 @@ Cycles::Cycles(const Wakers& wakers, TaskId id, bool only_proven) : Cycles(waker
   if (rhythm_.period < threshold::shortest_period && !is_real_time(history_.task(id).prio)) rhythm_.period = unknown;
 }
 
-// Daemons ask for slack to save power. That it did harm is a guess, unless a period was missed.
 bool Cycles::was_allowed_to_be_late(const Cycle& cycle) const {
   if (known(rhythm_.period) && cycle.interval.length() > rhythm_.period) return false;
   const Tid tid = history_.task(id_).ref.tid;
   const Fact* slack = history_.traits.of_thread(tid, FactKind::TimerSlack, cycle.interval.begin + cycle.late);
-  return slack && static_cast<std::uint64_t>(cycle.late - threshold::least_felt) < slack->value &&
+  return slack && static_cast<std::uint64_t>(std::max<Nanos>(cycle.late - threshold::least_felt, 0)) < slack->value &&
          slack->value >= threshold::least_felt;
 }
 

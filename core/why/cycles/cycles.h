@@ -70,6 +70,8 @@ class Cycles {
   const Rhythm& rhythm() const { return rhythm_; }
   const Rests& rests() const { return rests_; }
   void for_each(const Take& take) const;
+  // Daemons ask for timer slack to save power. That it did harm is a guess, unless a period was missed.
+  bool was_allowed_to_be_late(const Cycle& cycle) const;
   // For a History that grows. It gives the cycles that begin by `until`, and the next call gives the last of them
   // again, as far as they have come by then.
   void go_on(Progress& progress, Nanos until, const Take& take) const;
@@ -80,7 +82,6 @@ class Cycles {
   template <typename Function>
   void cut_from(Progress progress, std::size_t most_turns, Function&& take) const;
   bool ends_cycle(const Turn& turn) const;
-  bool was_allowed_to_be_late(const Cycle& cycle) const;
   void hand_over(Cycle cycle, const CycleSketch& sketch, const Take& take) const;
 
   const History& history_;

@@ -86,6 +86,8 @@ inline constexpr Nanos warm_up = second;
 inline constexpr Nanos hindsight = 50 * millisecond;
 // Habits are learnt again when a thread has this many percent more turns than they were learnt from.
 inline constexpr std::size_t relearning_percent = 50;
+// A thread that wakes this often is serving someone, and is not a script or a daemon that mostly waits.
+inline constexpr Nanos steady_work = 100 * millisecond;
 // Enough to show the habits of a thread that seldom wakes.
 inline constexpr std::size_t turns_never_forgotten = 32;
 // A look at the stream follows stalls for about 20 ms. The rest are taken to be like the worst of their kind.

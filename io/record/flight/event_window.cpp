@@ -41,22 +41,25 @@ void EventWindow::drop_oldest() {
   census_.advance(begin_, rounds_.back()->end);
   size_ -= oldest.size();
   rounds_.pop_front();
+  ++dropped_;
 }
 
-void EventWindow::replay(const TakeRecords& take, const std::function<void()>& end_round) {
-  size_written_ = 0;
-  take(census_.start_up_records());
-  for (const std::shared_ptr<const Round>& round : rounds_) {
-    const std::string_view records = unpacked(*round);
-    if (round == rounds_.front()) facts_.restate(records, take);
-    take(records);
-    end_round();
-    size_written_ += round->size();
-  }
+void EventWindow::replay(std::uint64_t round, bool as_start, const TakeRecords& take) {
+  if (as_start) take(census_.start_up_records());
+  if (round == end_of_rounds()) return;
+  const std::string_view records = unpacked(*rounds_[round - dropped_]);
+  if (as_start) facts_.restate(records, take);
+  take(records);
 }
 
 void EventWindow::write_to(PerfFile& file) {
-  replay([&file](std::string_view records) { file.add(records); }, [&file] { file.end_round(); });
+  size_written_ = 0;
+  for (std::size_t i = 0; i < std::max<std::size_t>(rounds_.size(), 1); ++i) {
+    replay(dropped_ + i, i == 0, [&file](std::string_view records) { file.add(records); });
+    if (rounds_.empty()) return;
+    file.end_round();
+    size_written_ += rounds_[i]->size();
+  }
 }
 
 }  // namespace timehist

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -32,8 +31,11 @@ class EventWindow {
   Nanos begin() const { return begin_; }  // All that is later is held.
   std::size_t size() const { return size_; }
 
-  // Gives start-up records and then each round, which together stand alone.
-  void replay(const TakeRecords& take, const std::function<void()>& end_round);
+  // Rounds are numbered from 0, with the dropped ones.
+  std::uint64_t first_round() const { return dropped_; }
+  std::uint64_t end_of_rounds() const { return dropped_ + rounds_.size(); }
+  // The first that is held stands alone if it is given `as_start`: start-up records and lasting facts come before it.
+  void replay(std::uint64_t round, bool as_start, const TakeRecords& take);
   void write_to(PerfFile& file);
   std::size_t size_written() const { return size_written_; }  // Of size(), by the last such call, even if it threw.
 
@@ -57,6 +59,7 @@ class EventWindow {
   ZstdPacker packer_;
   Round open_;
   std::deque<std::shared_ptr<const Round>> rounds_;
+  std::uint64_t dropped_ = 0;
   std::size_t size_ = 0;
   std::size_t size_written_ = 0;
   Nanos begin_ = 0;

@@ -7,6 +7,7 @@
 #include "io/record/flight/delay_watch.h"
 #include "io/record/flight/event_window.h"
 #include "io/record/flight/live_decoder.h"
+#include "io/record/kernel/running_kernel.h"
 #include "io/symbols/chain_places.h"
 
 namespace timehist {
@@ -14,6 +15,9 @@ namespace {
 
 // Mappings and the names of generated code grow or go stale without being counted.
 constexpr Nanos longest_reading = 600 * second;
+// One large program's symbols take more memory than all else, and an idle one needs them only once.
+constexpr Nanos tidying_interval = 5 * second;
+constexpr std::size_t rounds_at_a_time = 4;
 
 }  // namespace
 
@@ -24,13 +28,29 @@ struct StallWatch::Reader {
         symbols(decoder.trace(), {.max_stack = ChainSettings::deepest, .inlined_frames = false, .is_live = true}),
         monitor(settings, decoder.coverage(), places, decoder.trace().names, decoder.trace().stacks) {}
 
+  // The recorder has the kernel's symbols at hand. They can be placed once the first round has told of its modules.
+  void end_round() {
+    if (!std::exchange(knows_kernel, true)) {
+      std::string& listing = decoder.trace().address_spaces.kernel.kallsyms;
+      listing = running_kernel().listing();
+      symbols.kernel_symbols();
+      std::string().swap(listing);
+    }
+    decoder.end_round();
+  }
+
   std::size_t size() const { return monitor.size() + decoder.trace().names.size(); }
 
   LiveDecoder decoder;
   Symbolizer symbols;
   ChainPlaces places{symbols};
   Monitor monitor;
+  bool knows_kernel = false;
+  std::size_t renewal_size = 0;
   Nanos serves_since = unknown;
+  // While it is the heir. Its looks are not told, but let it learn and forget.
+  std::uint64_t next_round = 0;
+  Ticker rehearsal{second, [](const IntervalLosses&) {}};
 };
 
 StallWatch::StallWatch(const OpenedEvents& opened, StallPlan plan)
@@ -51,8 +71,12 @@ void StallWatch::select_tree(Tid pid) { plan_.monitor.criteria.pids.add(std::to_
 void StallWatch::add(std::string_view records) { reader_->decoder.add(records); }
 
 void StallWatch::end_round() {
-  reader_->decoder.end_round();
+  reader_->end_round();
   has_just_looked_ = ticker_.advance(monitor(), monitor().now());
+  if (!has_just_looked_ || monitor().now() - tidied_at_ < tidying_interval) return;
+  tidied_at_ = monitor().now();
+  reader_->symbols.release_unused_files();
+  malloc_trim(0);
 }
 
 void StallWatch::finish() {
@@ -60,23 +84,36 @@ void StallWatch::finish() {
   ticker_.finish(monitor());
 }
 
-// Just after a look, all that the old reader knows has been told.
-void StallWatch::offer(EventWindow& window) {
-  if (!has_just_looked_ || caught()) return;
-  if (renewal_size_ == 0) {
-    renewal_size_ = 2 * reader_->size() + plan_.growth;
+bool StallWatch::has_grown() {
+  if (!has_just_looked_) return false;
+  if (reader_->renewal_size == 0) {
+    reader_->renewal_size = 2 * reader_->size() + plan_.growth;
     reader_->serves_since = monitor().now();
   }
-  if (reader_->size() <= renewal_size_ && monitor().now() - reader_->serves_since < longest_reading) return;
-  auto heir = std::make_unique<Reader>(opened_, plan_.monitor);
-  window.replay([&heir](std::string_view records) { heir->decoder.add(records); },
-                [&heir] { heir->decoder.end_round(); });
-  heir->decoder.catch_up_with(reader_->decoder);
-  heir->monitor.select_as(monitor());
-  reader_ = std::move(heir);
-  malloc_trim(0);
+  return reader_->size() > reader_->renewal_size || monitor().now() - reader_->serves_since > longest_reading;
+}
+
+// The heir catches up a few rounds at a time, so that the kernel's buffers do not overflow meanwhile.
+void StallWatch::offer(EventWindow& window) {
+  if (heir_ && heir_->next_round < window.first_round()) heir_.reset();
+  const bool is_new = !heir_;
+  if (is_new && !has_grown()) return;
+  if (is_new) {
+    heir_ = std::make_unique<Reader>(opened_, plan_.monitor);
+    heir_->next_round = window.first_round();
+  }
+  for (std::size_t i = 0; i < rounds_at_a_time && heir_->next_round < window.end_of_rounds(); ++i) {
+    window.replay(heir_->next_round++, is_new && i == 0,
+                  [this](std::string_view records) { heir_->decoder.add(records); });
+    heir_->end_round();
+    heir_->rehearsal.advance(heir_->monitor, heir_->monitor.now());
+  }
+  // Just after a look, all that the old reader knows has been told.
+  if (heir_->next_round < window.end_of_rounds() || !has_just_looked_ || caught()) return;
+  heir_->decoder.catch_up_with(reader_->decoder);
+  heir_->monitor.select_as(monitor());
+  reader_ = std::move(heir_);
   monitor().skip_to_present();
-  renewal_size_ = 0;
 }
 
 const std::optional<Caught>& StallWatch::caught() const {

@@ -43,14 +43,16 @@ class StallWatch : public Trigger {
  private:
   struct Reader;
 
+  bool has_grown();
   void judge(const IntervalLosses& tick);
 
   const OpenedEvents& opened_;
   StallPlan plan_;
   std::unique_ptr<Reader> reader_;
+  std::unique_ptr<Reader> heir_;
   Ticker ticker_;
   bool has_just_looked_ = false;
-  std::size_t renewal_size_ = 0;
+  Nanos tidied_at_ = 0;
   Nanos judged_ = 0;
   std::optional<Caught> ended_;
   std::optional<Caught> open_;

@@ -1,12 +1,12 @@
 // The running kernel's symbols, from /proc/kallsyms. That takes a while to read, so it is read once.
 #pragma once
 
-#include <tsl/robin_map.h>
-
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace timehist {
 
@@ -35,7 +35,8 @@ class RunningKernel {
   };
 
   std::string listing_;
-  tsl::robin_map<std::string_view, std::uint64_t> addresses_;
+  // Each name's hash, and where its line begins, sorted. A map would take ten times the memory.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> lines_;
   Range scheduler_;
   Range entry_;
 };

@@ -54,8 +54,9 @@ std::string prometheus_text(const RunningTotals& totals) {
 
   std::string text = histograms("timehist_delay_seconds", "Time from becoming runnable to running.", series,
                                 &RunningTotals::Totals::delays, 0);
-  text += histograms("timehist_stall_seconds", "Time that a cycle of work lost, where that is 1 ms or more.", series,
-                     &RunningTotals::Totals::stalls, 2 * millisecond);
+  text += histograms("timehist_stall_seconds",
+                     "Time that a cycle of work lost, where that is 1 ms or more (200 us in real time).", series,
+                     &RunningTotals::Totals::stalls, millisecond);
   text += heading("timehist_lost_seconds_total", "counter", "Time lost in stalls, by what held the thread up.");
   for (const auto& [label, group] : series) {
     for (std::size_t i = 0; i < verdict_count; ++i) {

@@ -91,6 +91,34 @@ TEST_CASE("top counts a hang as it goes on, even when its start has left the mem
   CHECK(rows[21].at("worst_ns") == 20_s);
 }
 
+TEST_CASE("with no filter, top tells a likely stall of a steady service, and not of a daemon that seldom wakes") {
+  const auto verdicts = [](Ns pause) {
+    Storyboard s;
+    s.switch_to(app);
+    for (int i = 0; i < 60; ++i) {
+      if (i == 50) s.in({"read", {"ask_database"}}).hand_to(backend).after(80_ms).hand_to(app);
+      s.after(1_ms).in({"epoll_wait", {"wait_for_request"}}).sleep().packet_after(pause, app);
+    }
+    Lines found;
+    for (const Json& row : first_rows(s, {})) {
+      if (!row.is_null() && row.at("notable") == true) found.push_back(row.at("verdict"));
+    }
+    return found;
+  };
+  CHECK(verdicts(10_ms) == Lines{"slow-waker"});
+  CHECK(verdicts(1_s).empty());
+}
+
+TEST_CASE("top counts 200 us as a stall only in a real-time thread") {
+  const auto lost = [](const Thread& victim) {
+    Storyboard s;
+    s.start(victim).preempted_by({202, "hog", 202, 0}, 300_us).frames();
+    return first_rows(s).at(0).at("lost_ns").get<Ns>();
+  };
+  CHECK(lost(urgent_app) == 300_us);
+  CHECK(lost(app) == 0);
+}
+
 TEST_CASE("top's intervals add up to the delays that latency counts, at any pace") {
   const Simulation made = simulate({.seed = GENERATE(1U, 2U), .cpus = 2, .threads = 12, .events = 30'000});
   const MadeRecording recording(made.trace);

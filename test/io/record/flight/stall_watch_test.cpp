@@ -69,7 +69,8 @@ TEST_CASE("a stall watch that starts afresh stays small, and counts each stall o
   for (int i = 0; i < rounds; ++i) {
     const Thread brief{10'000'000 + i, "brief"};
     s.schedule().fork(brief);
-    s.switch_to(brief, Leaves::Preempted).after(i % 10 == 0 ? 30_ms : 10_us).switch_to(app, Leaves::Dead).frames(1);
+    s.switch_to(brief, Leaves::Preempted).after(i % 10 == 0 ? 30_ms : 10_us).schedule().exit();
+    s.switch_to(app, Leaves::Dead).frames(1);
   }
   const ReplayedStream stream({.trace = s.trace()});
   const std::size_t growth = GENERATE(0, 100'000);
