@@ -10,6 +10,7 @@
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 #include <sstream>
 #include <string>
@@ -85,6 +86,8 @@ class KernelTypes {
     if (!alias) return std::nullopt;
     return btf_vlen(by_id(by_id(alias->type)->type)) - 1;
   }
+
+  bool has_function(const std::string& name) const { return find(name, BTF_KIND_FUNC) != nullptr; }
 
   bool has_member(const std::string& type, std::string_view name) const {
     const btf_type* found = find(type, BTF_KIND_STRUCT);
@@ -164,6 +167,7 @@ void BpfPrograms::fit_to_kernel(const EventChoice& choice) {
   // Newer kernels count how often interrupts were turned off where older ones count the interrupts.
   settings_.interrupt_bits = types.per_cpu("local_interrupt_disable_state") ? 0x1f000000 : 0x00ff0000;
   settings_.sleeper_function = running_kernel().address_of("hrtimer_wakeup");
+  settings_.can_cast = types.has_function("bpf_rdonly_cast") ? 1 : 0;
   settings_.deep_idle_states = deep_idle_states();
   settings_.counts_steal = types.has_member("rq", "prev_steal_time_rq") && host_tells_steal() ? 1 : 0;
 
@@ -198,14 +202,19 @@ void BpfPrograms::load() {
   if (const int error = bpf_object__load(object_.get())) fail("load", -error);
 }
 
+BpfPrograms::Mapped BpfPrograms::share(const char* map, std::size_t size) const {
+  void* const mapping =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_object__find_map_fd_by_name(object_.get(), map), 0);
+  if (mapping == MAP_FAILED) fail("share memory with", errno);
+  madvise(mapping, size, MADV_DONTFORK);
+  return {static_cast<char*>(mapping), Release{size}};
+}
+
 void BpfPrograms::map_rings() {
   const std::size_t room = BpfRing::room_for(settings_.ring_size);
   const std::size_t size = room * possible_cpus();
-  void* const mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                             bpf_object__find_map_fd_by_name(object_.get(), "cpus"), 0);
-  if (mapping == MAP_FAILED) fail("share memory with", errno);
-  mapping_ = {static_cast<char*>(mapping), Release{size}};
-  madvise(mapping, size, MADV_DONTFORK);
+  mapping_ = share("cpus", size);
+  slots_ = share("slots", ThreadSlots * sizeof(ThreadState));
   for (std::size_t at = 0; at < size; at += room) rings_.emplace_back(mapping_.get() + at, settings_.ring_size);
 
   const auto ignore = [](void* /*context*/, void* /*data*/, std::size_t /*size*/) { return 0; };
@@ -238,18 +247,29 @@ int BpfPrograms::doorbell() const { return ring_buffer__epoll_fd(doorbell_.get()
 
 void BpfPrograms::answer_doorbell() { ring_buffer__consume(doorbell_.get()); }
 
+ThreadState BpfPrograms::slot_of(Tid tid) const {
+  ThreadState thread{};
+  std::memcpy(&thread, slots_.get() + tid % ThreadSlots * sizeof thread, sizeof thread);
+  return thread;
+}
+
 std::vector<Tid> BpfPrograms::threads() const {
-  const int map = bpf_object__find_map_fd_by_name(object_.get(), "threads");
   std::vector<Tid> tids;
+  for (int slot = 0; slot < ThreadSlots; ++slot) {
+    if (const Tid tid = slot_of(slot).tid; tid != 0) tids.push_back(tid);
+  }
+  const int map = bpf_object__find_map_fd_by_name(object_.get(), "threads");
   Tid tid = 0;
   for (const Tid* last = nullptr; bpf_map_get_next_key(map, last, &tid) == 0; last = &tid) tids.push_back(tid);
   return tids;
 }
 
 bool BpfPrograms::sleeps_without_chain(Tid tid, Nanos time) const {
-  ThreadState thread{};
-  return bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(object_.get(), "threads"), &tid, &thread) == 0 &&
-         thread.phase == ThreadAsleep && thread.has_chain == 0 && time - static_cast<Nanos>(thread.since) >= LongStall;
+  ThreadState thread = slot_of(tid);
+  if (thread.tid != tid &&
+      bpf_map_lookup_elem(bpf_object__find_map_fd_by_name(object_.get(), "threads"), &tid, &thread) != 0)
+    return false;
+  return thread.phase == ThreadAsleep && thread.has_chain == 0 && time - static_cast<Nanos>(thread.since) >= LongStall;
 }
 
 }  // namespace timehist

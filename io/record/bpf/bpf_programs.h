@@ -50,6 +50,10 @@ class BpfPrograms {
     void operator()(char* mapping) const;
   };
 
+  using Mapped = std::unique_ptr<char, Release>;
+
+  Mapped share(const char* map, std::size_t size) const;
+  ThreadState slot_of(Tid tid) const;  // It may be another's, or free.
   void fit_to_kernel(const EventChoice& choice);
   void load();
   void map_rings();
@@ -59,7 +63,8 @@ class BpfPrograms {
   FactKinds kinds_;
   std::unique_ptr<bpf_object, Release> object_{nullptr, Release{0}};
   std::unique_ptr<ring_buffer, Release> doorbell_{nullptr, Release{0}};
-  std::unique_ptr<char, Release> mapping_{nullptr, Release{0}};
+  Mapped mapping_{nullptr, Release{0}};
+  Mapped slots_{nullptr, Release{0}};
   std::vector<BpfRing> rings_;
   std::vector<Descriptor> links_;
   std::vector<int> preemptible_;  // Programs.

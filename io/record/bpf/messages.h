@@ -17,6 +17,7 @@ enum {
   RingOverhang = MostStackCopy + 4096,
   RingDataAt = 512,
   DeepestQuota = 6,
+  ThreadSlots = 8192,
   LongStall = 1000000,  // In ns, off its CPU or running.
 };
 
@@ -31,6 +32,7 @@ struct Settings {
   __u32 mask_words;        // Of a set of CPUs.
   __u32 switch_chains;
   __u32 counts_steal;
+  __u32 can_cast;  // The kernel has bpf_rdonly_cast.
 };
 
 // Each CPU's ring begins with this. The two sides write to different cache lines.
@@ -48,13 +50,15 @@ struct ThreadState {
   __u64 since;  // When its phase began.
   __u64 ran;    // Since it last slept, without the present slice.
   __u64 traits;
+  __u64 groups;  // The address of its set of cgroups.
   __u64 site;
   __u64 places;  // A bit for each hash of a place whose stack was handed over.
   __u64 copied_at;
   __u64 chain_at;
   __u64 minor_faults;
   __u64 major_faults;
-  __u32 phase;
+  __s32 tid;  // 0 in a free slot.
+  __u8 phase;
   __u8 has_chain;  // For this time off its CPU.
   __u8 known_throttled;
   __u64 throttled_time[DeepestQuota];  // Of its group and those above, when it became ready.

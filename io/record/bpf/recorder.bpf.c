@@ -64,7 +64,7 @@ static __always_inline void enter_phase(struct ThreadState* thread, enum ThreadP
 
 // The kernel leaves the frames of locks and of waits for I/O out of another task's chain. So the chain of such a sleep
 // is taken as it begins, and that of any other only once it has turned out long.
-static __noinline void after_leaving(struct Moment* at, struct ThreadState* thread, __u32 state, bool moved) {
+static __always_inline void after_leaving(struct Moment* at, struct ThreadState* thread, __u32 state, bool moved) {
   const bool is_held = (state & (TaskUninterruptible | TaskRtLockWait | TaskFrozen)) && (state & TaskIdle) != TaskIdle;
   const __u64 age = at->now - thread->chain_at;
   thread->has_chain = is_held && (moved || age > STACK_INTERVAL) &&
@@ -72,26 +72,26 @@ static __noinline void after_leaving(struct Moment* at, struct ThreadState* thre
                       send_chain(at, LeavingChainMessage, at->current);
   if (thread->has_chain) thread->chain_at = at->now;
   if (state & TaskFrozen) send_frozen(at, at->current, 0, true);
-  thread->known_throttled = state == 0 && send_if_throttled(at, at->current);
+  thread->known_throttled = state == 0 && is_throttled(at->current) && send_throttled(at, at->current);
   if (state == 0) note_throttled_times(at->current, thread);
   thread->ran = state == 0 ? thread->ran + (at->now - at->cpu->switched_at) : 0;
   enter_phase(thread, state == 0 ? ThreadPreempted : ThreadAsleep, at->now);
 }
 
 // Of a task whose sleep or preemption ends. Another may have changed its traits meanwhile.
-static __noinline void after_absence(struct Moment* at, struct task_struct* task, struct ThreadState* thread) {
+static __noinline void after_long_absence(struct Moment* at, struct task_struct* task, struct ThreadState* thread) {
   const __u64 length = at->now - thread->since;
-  if (length < LongStall) return;
   describe(at, task, thread);
   if (thread->phase == ThreadUnseen || thread->has_chain) return;
   if (afford(&at->cpu->chains_paid_until, at->now, length)) send_chain(at, SleepChainMessage, task);
 }
 
-static __noinline void before_running(struct Moment* at, struct task_struct* task) {
+static __always_inline void before_running(struct Moment* at, struct task_struct* task) {
   struct ThreadState* thread = thread_of(task);
   if (!thread) return;
   const __u64 waited = at->now - thread->since;
-  if (thread->phase == ThreadPreempted || thread->phase == ThreadUnseen) after_absence(at, task, thread);
+  if (waited >= LongStall && (thread->phase == ThreadPreempted || thread->phase == ThreadUnseen))
+    after_long_absence(at, task, thread);
   if (waited >= LONG_HOLD && (thread->phase == ThreadPreempted || thread->phase == ThreadWoken))
     send_if_was_throttled(at, task, thread, waited);
   enter_phase(thread, ThreadRunning, at->now);
@@ -103,7 +103,6 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct* prev, struct task_st
   send_steal(&at, true);
   cpu->softirq_began = 0;  // PREEMPT_RT can preempt one.
   before_running(&at, next);
-  const __s32 tid = prev->pid;
   const bool ends = !preempted && (state & TaskDead);
   struct ThreadState* thread = ends ? 0 : thread_of(prev);
   bool moved = false;
@@ -118,7 +117,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct* prev, struct task_st
   }
   send_task(&at, SwitchMessage, next, reported_state(preempted, state, prev), 0);
   if (thread) after_leaving(&at, thread, preempted ? 0 : state, moved);
-  if (ends) bpf_map_delete_elem(&threads, &tid);
+  if (ends) forget(prev->pid);
   cpu->switched_at = at.now;
   return 0;
 }
@@ -143,10 +142,10 @@ static __always_inline bool may_hold_up(struct Moment* at, struct task_struct* t
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct* task) {
   BEGIN(at);
-  at.context = interrupt_context(at.current);
+  at.context = interrupt_context(&at);
   struct ThreadState* thread = thread_of(task);
   if (thread && (thread->phase == ThreadAsleep || thread->phase == ThreadUnseen)) {
-    after_absence(&at, task, thread);
+    if (at.now - thread->since >= LongStall) after_long_absence(&at, task, thread);
     note_throttled_times(task, thread);
     thread->known_throttled = false;
     enter_phase(thread, ThreadWoken, at.now);
@@ -173,7 +172,7 @@ int BPF_PROG(on_wakeup_new, struct task_struct* task) {
 SEC("tp_btf/sched_migrate_task")
 int BPF_PROG(on_migrate, struct task_struct* task, int destination) {
   BEGIN(at);
-  at.context = interrupt_context(at.current);
+  at.context = interrupt_context(&at);
   send_task(&at, MigrateMessage, task, task->thread_info.cpu, destination);
   return 0;
 }
@@ -189,7 +188,7 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, struct task_struct* task, int earlier_tid, struct linux_binprm* program) {
   BEGIN(at);
   send_text(&at, ExecMessage, 0, earlier_tid, program->filename);
-  if (earlier_tid != task->pid) bpf_map_delete_elem(&threads, &(__s32){earlier_tid});
+  if (earlier_tid != task->pid) forget(earlier_tid);
   struct ThreadState* thread = remember(task);
   if (!thread) return 0;
   describe(&at, task, thread);
@@ -218,7 +217,7 @@ static __always_inline void sample_if_busy(struct Moment* at) {
 SEC("tp_btf/hrtimer_expire_entry")
 int BPF_PROG(on_timer, struct hrtimer* timer) {
   BEGIN(at);
-  at.context = interrupt_context(at.current);
+  at.context = interrupt_context(&at);
   cpu->timer_due = timer->_softexpires - timer->base->offset;
   cpu->timer_slack = timer->node.expires - timer->_softexpires;
   cpu->timer_host = at.current->pid;
@@ -278,7 +277,7 @@ int BPF_PROG(on_signal, int signal, void* info, struct task_struct* task) {
   enum { Continue = 18, LastStop = 22 };  // SIGSTOP, SIGTSTP and SIGTTIN are between them.
   if (signal < Continue || signal > LastStop) return 0;
   BEGIN(at);
-  at.context = interrupt_context(at.current);
+  at.context = interrupt_context(&at);
   send_value(&at, SignalMessage, task->pid, 0, signal);
   return 0;
 }

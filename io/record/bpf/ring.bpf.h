@@ -22,6 +22,7 @@ struct Cpu {
   __u64 copies_paid_until;
   __u64 chains_paid_until;
   __u64 in_deep_idle;
+  __u64 preempt_count_address;
   // The timer whose function is running.
   __u64 timer_due;
   __u64 timer_slack;
@@ -96,13 +97,26 @@ static __always_inline void begin(struct Moment* at, void* ctx, struct Cpu* cpu)
   at->context = 0;
 }
 
-static __always_inline __u32 interrupt_context(struct task_struct* current) {
+extern void* bpf_rdonly_cast(const void* address, __u32 type) __ksym __weak;
+
+// Since Linux 6.2 a cast makes it a plain load, which saves several calls. Any type will do that begins with a word.
+static __always_inline __u32 kernel_word_at(__u64 address) {
+  if (settings.can_cast)
+    return ((struct upid*)bpf_rdonly_cast((void*)address, bpf_core_type_id_kernel(struct upid)))->nr;
+  __u32 word = 0;
+  bpf_probe_read_kernel(&word, sizeof word, (void*)address);
+  return word;
+}
+
+static __always_inline __u32 interrupt_context(struct Moment* at) {
   enum { ServingSoftIrq = 0x100 };
-  __u32 count = 0;
+  struct task_struct* current = at->current;
 #ifdef __TARGET_ARCH_arm64
-  count = current->thread_info.preempt_count;
+  const __u32 count = current->thread_info.preempt_count;
 #else
-  bpf_probe_read_kernel(&count, sizeof count, (void*)current->se.cfs_rq->rq + settings.preempt_count_at);
+  if (!at->cpu->preempt_count_address)
+    at->cpu->preempt_count_address = (__u64)BPF_CORE_READ(current, se.cfs_rq, rq) + settings.preempt_count_at;
+  const __u32 count = kernel_word_at(at->cpu->preempt_count_address);
 #endif
   // PREEMPT_RT counts softirqs in the task.
   const __u32 soft = bpf_core_field_exists(current->softirq_disable_cnt) ? current->softirq_disable_cnt : count;

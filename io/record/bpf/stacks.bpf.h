@@ -119,7 +119,7 @@ static __always_inline void send_lock_owner(struct Moment* at, const struct Regi
 // Of the running task, as it leaves its CPU. Only now can its memory be read, so the stack cannot wait until the sleep
 // has turned out long. Without one, the recorder takes the frames that it last found at the same place.
 // Returns whether the site is another than last time.
-static __noinline bool send_site(struct Moment* at, struct ThreadState* thread) {
+static __always_inline bool send_site(struct Moment* at, struct ThreadState* thread) {
   struct Registers user;
   if (!read_registers(at->current, &user)) return false;
   const __u64 place = mix(mix(0, user.ip), user.sp);

@@ -5,7 +5,17 @@
 
 enum { DeepestGroup = 16, NameSize = 256 };
 
-// Unlike task storage, this allocates nothing under the scheduler's locks. One that is pushed out is described again.
+// Unlike task storage, these allocate nothing under the scheduler's locks. A slot, by the low bits of the tid, is found
+// with no call.
+struct {
+  __uint(type, BPF_MAP_TYPE_ARRAY);
+  __uint(map_flags, BPF_F_MMAPABLE);
+  __type(key, __u32);
+  __type(value, struct ThreadState);
+  __uint(max_entries, ThreadSlots);
+} slots SEC(".maps");
+
+// For those whose slot was taken. One that is pushed out is described again.
 struct {
   __uint(type, BPF_MAP_TYPE_LRU_HASH);
   __type(key, __s32);
@@ -25,18 +35,39 @@ static __always_inline __u64 number_of(const void* pointer) {
   return number;
 }
 
+static __always_inline struct ThreadState* slot_of(__s32 tid) {
+  return bpf_map_lookup_elem(&slots, &(__u32){tid & (ThreadSlots - 1)});
+}
+
 static __noinline struct ThreadState* remember(struct task_struct* task) {
   const __s32 tid = task->pid;
-  const struct ThreadState fresh = {.minor_faults = task->min_flt, .major_faults = task->maj_flt};
+  const struct ThreadState fresh = {.tid = tid, .minor_faults = task->min_flt, .major_faults = task->maj_flt};
+  struct ThreadState* slot = slot_of(tid);
+  if (slot && (slot->tid == tid || __sync_val_compare_and_swap(&slot->tid, 0, tid) == 0)) {
+    *slot = fresh;
+    bpf_map_delete_elem(&threads, &tid);
+    return slot;
+  }
   bpf_map_update_elem(&threads, &tid, &fresh, BPF_ANY);
   return bpf_map_lookup_elem(&threads, &tid);
+}
+
+static __always_inline void forget(__s32 tid) {
+  struct ThreadState* slot = slot_of(tid);
+  if (slot && slot->tid == tid) {
+    slot->tid = 0;
+  } else {
+    bpf_map_delete_elem(&threads, &tid);
+  }
 }
 
 // Null for the idle task.
 static __always_inline struct ThreadState* thread_of(struct task_struct* task) {
   const __s32 tid = task->pid;
   if (tid == 0) return 0;
-  struct ThreadState* thread = bpf_map_lookup_elem(&threads, &tid);
+  struct ThreadState* thread = slot_of(tid);
+  if (thread && thread->tid == tid) return thread;
+  thread = bpf_map_lookup_elem(&threads, &tid);
   return thread ? thread : remember(task);
 }
 
@@ -150,17 +181,20 @@ __noinline __u64 hash_of_wide_mask(__u64 address) {
   return hash;
 }
 
-// Sends them if they differ from last time.
-static __noinline void describe(struct Moment* at, struct task_struct* task, struct ThreadState* thread) {
+// Sends them if they differ from last time. It runs at every switch, so until then it calls nothing.
+static __always_inline void describe(struct Moment* at, struct task_struct* task, struct ThreadState* thread) {
   if (task->flags & FlagExiting) return;  // It is leaving its groups.
   __u64 hash = mix(mix(task->policy + 1, task->timer_slack_ns), task->self_exec_id);
-  hash = mix(mix(hash, task->cpus_mask.bits[0]), (__u64)BPF_CORE_READ(task, cgroups));
+  hash = mix(hash, task->cpus_mask.bits[0]);
   if (settings.mask_words > 1)
     hash = mix(hash, hash_of_wide_mask(number_of(task) + bpf_core_field_offset(task->cpus_mask)));
   if (task->policy == PolicyDeadline) hash = mix(mix(hash, task->dl.dl_runtime), task->dl.dl_period);
   struct autogroup* autogroup = autogroup_of(task);
   if (autogroup) hash = mix(mix(hash, autogroup->id), autogroup->nice);
-  if (hash != thread->traits && send_traits(at, task)) thread->traits = hash;
+  const __u64 groups = (__u64)task->cgroups;
+  if ((hash == thread->traits && groups == thread->groups) || !send_traits(at, task)) return;
+  thread->traits = hash;
+  thread->groups = groups;
 }
 
 static __always_inline bool has_quotas(void) { return bpf_core_field_exists(struct cfs_rq, throttle_count); }
@@ -171,9 +205,12 @@ static __always_inline bool throttles_queues(void) {
 }
 
 // Of a thread that leaves its CPU while it is runnable.
-static __noinline bool send_if_throttled(struct Moment* at, struct task_struct* task) {
+static __always_inline bool is_throttled(struct task_struct* task) {
   if (!has_quotas() || task->prio < FirstOrdinaryPrio) return false;
-  if (throttles_queues() ? task->se.cfs_rq->throttle_count == 0 : !task->throttled) return false;
+  return throttles_queues() ? task->se.cfs_rq->throttle_count != 0 : task->throttled;
+}
+
+static __noinline bool send_throttled(struct Moment* at, struct task_struct* task) {
   struct cfs_rq* queue = BPF_CORE_READ(task, se.cfs_rq);
   struct sched_entity* above = BPF_CORE_READ(task, se.parent);
 #pragma unroll  // Linux 6.1 refuses a loop that is entered in its middle, as this one would be.
