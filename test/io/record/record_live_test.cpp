@@ -185,7 +185,18 @@ TEST_CASE("the flight recorder catches a hog, and names it") {
   SECTION("before the victim has run") {
     SKIP_UNLESS_POSSIBLE(rig.options().environment["first_cpu"] != rig.options().environment["last_cpu"],
                          "it takes two CPUs");
-    const Outcome outcome = watch("spin 200; kill $recorder; for i in {1..400}; do [[ -e perf.data ]] || spin 1; done");
+    // The scene itself can fail. The recorder may get no CPU before the hog gives up. And a wait that is still open is
+    // unknown once any CPU has missed a switch, as happens where a sandbox hides its own tasks.
+    const auto scene_failed = [&rig] {
+      return rig.shell("[[ -e gave_up ]] || timehist -s 2>&1 | grep -q 'switches are missing'").status == 0;
+    };
+    Outcome outcome;
+    for (int tries = 0; tries == 0 || scene_failed(); ++tries) {
+      SKIP_UNLESS_POSSIBLE(tries < 10, "this machine hides switches, or is too busy");
+      rig.shell("rm -f perf.data gave_up");
+      outcome = watch(
+          "spin 200; kill $recorder; for i in {1..900}; do [[ -e perf.data ]] && exit; spin 1; done; : > gave_up");
+    }
     CHECK_THAT(outcome.err, has("caught a delay of at least") && has(victim));
     CHECK_THAT(outcome.out, has(hog));
   }

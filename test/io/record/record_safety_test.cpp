@@ -1,6 +1,7 @@
 // What `record` does to files and to the command, above all as root.
 #include <unistd.h>
 
+#include <chrono>
 #include <csignal>
 #include <filesystem>
 
@@ -205,6 +206,38 @@ TEST_CASE("inside a pid namespace, the command is not mistaken for the host's th
     CHECK(refused.status == 2);
     CHECK_THAT(refused.err, has("inside a pid namespace"));
   }
+}
+
+TEST_CASE("inside a cgroup or time namespace, times are the kernel's and the wall clock is right") {
+  SKIP_UNLESS_RECORDING_IS_ALLOWED();
+  const std::string unshare = "unshare --cgroup --time --fork --monotonic 5000 ";
+  SKIP_UNLESS_POSSIBLE(run_shell(unshare + "true").status == 0, "namespaces are not allowed");
+  const std::string options = GENERATE("", "--no-bpf");
+  const RecordRig rig;
+  const Outcome outcome = rig.shell(unshare + "timehist record -q " + options + R"sh( -- bash -c '
+    rename_to early; nap 0.01; nap 0.01; rename_to bash; nap 0.05; date +%FT%T.%N%:z; nap 0.05
+    rename_to late; nap 0.01; nap 0.01; echo $$')sh");
+  REQUIRE(outcome.status == 0);
+  const std::vector<std::string> said = lines_of(outcome.out);
+  const CsvRows after = rig.rows({"-t", said.at(1), "--time", said.at(0) + "+1h"});
+  CHECK(rows_where(after, "comm", "early").empty());
+  REQUIRE(rows_where(after, "comm", "late").size() >= 2);
+  CHECK(*number_in(after.back(), "time_ns") <
+        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count());
+}
+
+TEST_CASE("with CAP_PERFMON alone, record says once what is missing, and has what /proc tells") {
+  SKIP_UNLESS_RECORDING_IS_ALLOWED();
+  SKIP_UNLESS_POSSIBLE(geteuid() == 0, "it takes root to give up rights");
+  SKIP_UNLESS(have_program("setpriv"), "setpriv is not installed");
+  SKIP_UNLESS_POSSIBLE(Rights::of_this_process().paranoid <= 2, "this kernel may want CAP_SYS_ADMIN");
+  const RecordRig rig;
+  const Outcome outcome = rig.shell("setpriv --bounding-set -all,+perfmon timehist record -q -m 512K -- sleep 0.01");
+  CHECK(outcome.status == 0);
+  CHECK_THAT(outcome.err, has("are not recorded, because"));
+  CHECK(lines_of(outcome.err).size() == 1);
+  CHECK(!rig.rows({"-c", "sleep"}).empty());
+  CHECK_THAT(rig.shell("timehist info").out, has("timehist:policy") && !has("timehist:site"));
 }
 
 TEST_CASE("with too few rights, record says which are missing or makes do") {

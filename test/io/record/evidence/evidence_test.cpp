@@ -17,6 +17,7 @@
 #include <thread>
 
 #include "cmd/run/pipeline.h"
+#include "io/record/bpf/messages.h"
 #include "io/record/evidence/cgroup_watch.h"
 #include "io/record/kernel/live_records.h"
 #include "io/symbols/symbolizer.h"
@@ -225,6 +226,43 @@ TEST_CASE("a recording names the frames of a program that is gone") {
       rig.shell("cp \"$BASH\" gone && timehist record -q -- ./gone -c 'echo $$; nap 0.05; nap 0.3' && rm gone");
   REQUIRE(outcome.status == 0);
   CHECK_THAT(Evidence(rig / "perf.data").frames(SleepStack, std::stoi(outcome.out)), has("read_builtin"));
+}
+
+TEST_CASE("threads whose ids share their low bits are told apart") {
+  SKIP_UNLESS_BPF_IS_ALLOWED();
+  const RecordRig rig;
+  Tid other = 0;
+  const Tid first = record_during(rig, {}, [&other] {
+    std::this_thread::sleep_for(2ms);
+    const Tid own = gettid();
+    // Another process may be given the very id that is wanted, so the ids go round a few times.
+    for (int i = 0; i < 5 * ThreadSlots && other == 0; ++i) {
+      std::thread([&] {
+        if ((gettid() - own) % ThreadSlots != 0) return;
+        other = gettid();
+        sleep_below_a_large_frame();
+      }).join();
+    }
+  });
+  SKIP_UNLESS_POSSIBLE(other != 0, "no thread got such an id");
+  Evidence evidence(rig / "perf.data");
+  CHECK_THAT(evidence.frames(SleepStack, other), has("nanosleep") && !has("futex"));
+  CHECK_THAT(evidence.frames(SleepStack, first), has("futex"));
+}
+
+TEST_CASE("no program stays loaded after kill -9, even while the command runs on") {
+  SKIP_UNLESS_BPF_IS_ALLOWED();
+  SKIP_UNLESS_POSSIBLE(geteuid() == 0 && have_program("bpftool"), "it takes root and bpftool");
+  const Outcome outcome = RecordRig().shell(R"sh(
+    timehist record -q -- bash -c 'echo $$ > command; nap 60' &> log &
+    until [[ -s command ]]; do nap 0.01; done
+    programs=$(awk '/^prog_id/ {print $2}' /proc/$!/fdinfo/* 2> log | sort -u)
+    loaded() { for id in $programs; do bpftool prog show id $id &> log && echo $id; done | wc -l; }
+    (($(loaded) > 10)) && echo loaded
+    kill -9 $!
+    for i in {1..100}; do (($(loaded) == 0)) && break; nap 0.1; done
+    loaded; kill $(< command))sh");
+  CHECK(outcome.out == "loaded\n0\n");
 }
 
 TEST_CASE("a stop is recorded with its sender") {
