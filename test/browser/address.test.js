@@ -1,5 +1,6 @@
 // The address, reloading, and Back.
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { address, laneNames, press, reload, samplePage, selected, simulate, timeline, view, visit } from "./harness.js";
 
@@ -82,3 +83,17 @@ test("Back undoes each jump, but no pan or zoom, and Forward does it again", () 
     for (const before of [...views].reverse()) assert.deepEqual(await travel(-1), before);
     assert.deepEqual(await travel(views.length), last);
   }));
+
+test("jumps work in a frame that has no address", () => {
+  const file = `${samplePage}.framed.htm`;
+  const text = readFileSync(samplePage, "utf8").replaceAll("&", "&amp;").replaceAll('"', "&quot;");
+  writeFileSync(
+    file,
+    `<!DOCTYPE html><meta charset="utf-8"><iframe width="1200" height="700" srcdoc="${text}"></iframe>`,
+  );
+  return visit(file, async (page) => {
+    const frame = page.frameLocator("iframe");
+    await frame.locator(".story:has-text('runnable-on-idle-cpu') > button").click();
+    assert.match(await frame.locator(".story.open").innerText(), /rcu_preempt/);
+  });
+});

@@ -1,7 +1,19 @@
 // Using the page with no pointer.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { find, laneNames, press, selected, simulate, textTrace, timeline, view, visit, waking } from "./harness.js";
+import {
+  find,
+  laneNames,
+  press,
+  samplePage,
+  selected,
+  simulate,
+  textTrace,
+  timeline,
+  view,
+  visit,
+  waking,
+} from "./harness.js";
 
 const focused = (page) => page.evaluate(() => document.activeElement.id);
 const relay = [
@@ -81,3 +93,10 @@ test("the arrows scroll the pane that has the focus", () =>
     },
     { fragment: "#incident=0&tab=latency" },
   ));
+
+test("Tab takes the selection from its thread's lane to its CPU's", () =>
+  visit(samplePage, async (page) => {
+    await find(page, "audio-mix");
+    await press(page, "Shift+Tab", "h");
+    assert.equal(await selected(page), "sensor-poll[1467]");
+  }));

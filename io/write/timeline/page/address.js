@@ -27,7 +27,7 @@ export class Address {
     state.beforeJump = () => {
       this.save();
       const before = this.fragment;
-      queueMicrotask(() => this.fragment !== before && history.pushState(null, "", this.fragment));
+      queueMicrotask(() => this.fragment !== before && this.write("pushState"));
     };
   }
 
@@ -50,9 +50,19 @@ export class Address {
     return `#${fields.join("&")}`;
   }
 
+  /** @param {"pushState" | "replaceState"} method */
+  write(method) {
+    try {
+      history[method](null, "", this.fragment);
+    } catch (error) {
+      // A viewer of attachments may show the page in a frame that has no address of its own.
+      if (!(error instanceof DOMException && error.name === "SecurityError")) throw error;
+    }
+  }
+
   save() {
     clearTimeout(this.timer);
-    if (location.hash !== this.fragment) history.replaceState(null, "", this.fragment);
+    if (location.hash !== this.fragment) this.write("replaceState");
   }
 
   /** Browsers limit how often the address may change. */

@@ -42,30 +42,17 @@ export class Bins {
   }
 
   /**
-   * Notes that the lane's slices tell all of this time.
+   * Notes that the lane's slices tell all of this time. Beyond the stretches, those that follow with no break do.
    * @param {number} begin
    * @param {number} end
    */
   know(begin, end) {
-    const [first, last] = this.trace.report.window;
+    if (!((end - begin) * this.scale >= 0.5)) return;
+    const { window } = this.trace.report;
     // The pixels at either end may reach past the trace.
-    const from = begin <= first ? 0 : Math.round((begin - this.from) * this.scale);
-    const to = end >= last ? this.width : Math.round((end - this.from) * this.scale);
-    if (begin < last && from < to && to > 0) this.source.fill(Source.Slices, Math.max(from, 0), to);
-  }
-
-  /**
-   * A lane may have slices beyond the stretches. Those that follow one another with no break tell all of their time.
-   * @param {Float64Array} begins NaN where one is not known.
-   * @param {Float64Array} ends
-   * @param {number} first
-   */
-  knowRuns(begins, ends, first) {
-    for (let i = first; !this.whole && i < ends.length && !(begins[i] > this.to); i++) {
-      const since = begins[i];
-      while (begins[i + 1] === ends[i] && ends[i] < this.to) i++;
-      if (since >= 0) this.know(since, ends[i]);
-    }
+    const from = begin <= window[0] ? 0 : Math.round((begin - this.from) * this.scale);
+    const to = end >= window[1] ? this.width : Math.round((end - this.from) * this.scale);
+    if (begin < window[1] && from < to && to > 0) this.source.fill(Source.Slices, Math.max(from, 0), to);
   }
 
   startLane() {
@@ -161,8 +148,13 @@ export class Bins {
     const leastWide = 4 / this.scale;
     this.startLane();
     this.lead.fill(0);
-    const first = firstFrom(lane, this.trace.slices.end, this.from);
-    for (let i = first; i < lane.length && begin[i] < this.to; i++) {
+    let [since, until] = [NaN, NaN];
+    for (let i = firstFrom(lane, this.trace.slices.end, this.from); i < lane.length && begin[i] < this.to; i++) {
+      if (begin[i] !== until) {
+        this.know(since, until);
+        since = begin[i];
+      }
+      until = end[i];
       if ((kind[i] & Kind.mask) === Kind.Unknown) {
         this.add(this.unknown, begin[i], end[i], 0);
       } else if (thread[i] !== 0) {
@@ -170,7 +162,7 @@ export class Bins {
         if (end[i] - begin[i] > leastWide) this.wide.push(lane[i]);
       }
     }
-    this.knowRuns(begin, end, first);
+    this.know(since, until);
     this.forSummary(this.trace.summary.cpus.get(cpu), (cells, x, column, weight) => {
       const [owner, share] = [cells[3 * column], (cells[3 * column + 1] / 255) * weight];
       (this.vivid[owner] ? this.running : this.runningPale)[x] += share;
@@ -186,15 +178,21 @@ export class Bins {
     const lane = this.trace.ofThread(thread);
     const leastWide = 40 / this.scale;
     this.startLane();
-    const first = firstFrom(lane, this.trace.slices.end, this.from);
-    for (let i = first; i < lane.length && (i === 0 || end[i - 1] < this.to); i++) {
+    let [since, until] = [NaN, NaN];
+    let i = firstFrom(lane, this.trace.slices.end, this.from);
+    for (; i < lane.length && (i === 0 || end[i - 1] < this.to); i++) {
       const type = kind[i] & Kind.mask;
       const woken = type === Kind.OnlyWait && Number.isNaN(ready[i]) ? begin[i] : ready[i];
+      if (left[i] !== until) {
+        this.know(since, until);
+        since = left[i] >= 0 ? left[i] : woken >= 0 ? woken : begin[i];
+      }
+      until = end[i];
       if (woken >= left[i]) {
         this.add(leftIn[i] === blockedState ? this.blocked : this.asleep, left[i], woken, 0);
       } else if (i > 0 || left[i] >= 0) {
-        const since = left[i] >= 0 ? left[i] : end[i - 1];
-        this.add(this.unknown, since, type === Kind.Unknown ? end[i] : woken >= 0 ? woken : begin[i], 0);
+        const lastSeen = left[i] >= 0 ? left[i] : end[i - 1];
+        this.add(this.unknown, lastSeen, type === Kind.Unknown ? end[i] : woken >= 0 ? woken : begin[i], 0);
       }
       if (woken < begin[i]) {
         this.add(this.waiting, woken, begin[i], 0);
@@ -205,11 +203,7 @@ export class Bins {
     }
     if (this.whole) return;
 
-    this.knowRuns(left, end, first);
-    // These are known even where the wait before them is not.
-    for (let i = first; i < lane.length && !(left[i] > this.to); i++) {
-      if (!(left[i] >= 0)) this.know(ready[i] >= 0 ? ready[i] : begin[i], end[i]);
-    }
+    this.know(since, until);
     const [born, died] = this.trace.lifeOf(thread);
     this.know(-Infinity, born);
     this.know(died, Infinity);

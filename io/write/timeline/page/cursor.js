@@ -6,15 +6,15 @@ import { readyTimeOf, sliceNear, slicesOf } from "./turns.js";
 /** @typedef {import("./lanes.js").Pane} Pane */
 
 /**
- * The cursor if it is in the pane's sight. If not, it starts anew in the pane's top lane and the middle of the view.
+ * The selection's place in a pane. If that is out of sight, it starts anew in the top lane and the middle of the view.
  * @param {Pane} pane
  * @returns {import("./state.js").Cursor & {fresh: boolean} | undefined}
  */
 function cursorIn(pane) {
-  const { cursor, from, to } = pane.state;
+  const { cursor, selectedLanes, from, to } = pane.state;
   const time = cursor && cursor.time >= from && cursor.time <= to ? cursor.time : (from + to) / 2;
   const [top, bottom] = pane.rowsInSight;
-  const row = cursor?.ofCpus === pane.ofCpus ? pane.lanes.indexOf(cursor.lane) : -1;
+  const row = pane.lanes.indexOf((pane.ofCpus ? selectedLanes.cpu : selectedLanes.thread) ?? -1);
   const fresh = row < 0 || row + 1 <= top || row >= bottom;
   const lane = pane.lanes.at(fresh ? Math.min(Math.round(top), pane.lanes.length - 1) : row);
   return lane === undefined ? undefined : { ofCpus: pane.ofCpus, lane, time, fresh };
