@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "io/read/bytes/unpacker.h"
 
@@ -20,25 +19,12 @@ std::string build_id_folder(std::string_view build_id) {
   return ".build-id/" + folder.insert(2, 1, '/');
 }
 
-class HeldBytes : public ByteStream {
- public:
-  explicit HeldBytes(std::string_view bytes) : rest_(bytes) {}
-  std::size_t read(std::span<char> into) override {
-    const std::size_t count = rest_.copy(into.data(), into.size());
-    rest_.remove_prefix(count);
-    return count;
-  }
-
- private:
-  std::string_view rest_;
-};
-
 }  // namespace
 
 std::string unpacked(std::string bytes) {
   const std::optional<Packing> packing = packing_of(bytes);
   if (!packing) return bytes;
-  InputBuffer plain(unpacked_stream(InputBuffer(std::make_shared<HeldBytes>(bytes)), *packing));
+  InputBuffer plain(unpacked_stream(InputBuffer(std::make_shared<ViewStream>(bytes)), *packing));
   plain.need(max_section_size);
   return std::string(plain.data());
 }

@@ -112,16 +112,10 @@ Symbolizer::Frames Symbolizer::frames(StackId stack, Nanos time) {
 
 Symbolizer::Resolved Symbolizer::resolve_anew(StackId stack, Nanos time) {
   std::vector<ChainTable::Frame> frames;
-  const std::span<const std::uint64_t> words = stacks_[stack];
-  const bool has_user_frames = std::find(words.begin(), words.end(), PERF_CONTEXT_USER) != words.end();
   std::size_t taken = 0;
   const Epoch epoch = walk(stack, time, [&](const StackFrame& frame) {
     const bool own = frame.in_kernel && is_scheduler(frame.name);
     if (!own && is_excluded(frame)) return true;
-    if (frame.in_kernel && has_user_frames && frames.size() >= settings_.kernel_frames) {
-      if (frames.size() == settings_.kernel_frames) frames.push_back(chains_.named("..."));
-      return true;
-    }
     if (!own) frames.push_back(frame.name.empty() ? chains_.unnamed(frame.address) : chains_.named(frame.name));
     return ++taken < settings_.frames_taken();
   });

@@ -19,14 +19,13 @@ struct ChainSettings {
 
   SymbolSources sources;
   std::size_t max_stack = 5;
-  std::size_t kernel_frames = deepest;  // Of a chain that has user frames; "..." stands for the rest.
-  NameList excluded;                    // Frames to drop, which do not count towards the depth.
-  bool inlined_frames = true;           // They take DWARF, which may be slow to read.
-  bool is_live = false;                 // The processes still run, so a container's files can be reached through them.
+  NameList excluded;           // Frames to drop, which do not count towards the depth.
+  bool inlined_frames = true;  // They take DWARF, which may be slow to read.
+  bool is_live = false;        // The processes still run, so a container's files can be reached through them.
 
   // As in perf, two more are taken for the scheduler's own frames, which are then dropped.
   std::size_t frames_taken() const { return max_stack + 2; }
-  std::size_t frames_needed() const { return excluded.empty() && kernel_frames == deepest ? frames_taken() : deepest; }
+  std::size_t frames_needed() const { return excluded.empty() ? frames_taken() : deepest; }
 };
 
 // Its texts last as long as the symbolizer does.

@@ -15,6 +15,12 @@ void check_section_size(std::uint64_t size) {
 
 }  // namespace
 
+std::size_t ViewStream::read(std::span<char> into) {
+  const std::size_t count = rest_.copy(into.data(), into.size());
+  rest_.remove_prefix(count);
+  return count;
+}
+
 bool InputBuffer::fill() {
   const std::size_t kept = data().size();
   if (const std::span<char> lent = stream_->lend(data()); !lent.empty()) {

@@ -34,6 +34,17 @@ class ByteStream {
   virtual bool ends_batch() const { return would_wait(); }
 };
 
+// Bytes that someone else holds.
+class ViewStream : public ByteStream {
+ public:
+  explicit ViewStream(std::string_view bytes) : rest_(bytes) {}
+
+  std::size_t read(std::span<char> into) override;
+
+ private:
+  std::string_view rest_;
+};
+
 class InputBuffer {
  public:
   static constexpr std::size_t default_capacity = 128 << 10;  // Stays in the second-level cache.

@@ -19,20 +19,6 @@ namespace pb = perfetto;
 
 constexpr std::size_t most_lanes = 1 << 16;
 
-class ViewStream : public ByteStream {
- public:
-  explicit ViewStream(std::string_view bytes) : bytes_(bytes) {}
-
-  std::size_t read(std::span<char> into) override {
-    const std::size_t count = bytes_.copy(into.data(), into.size());
-    bytes_.remove_prefix(count);
-    return count;
-  }
-
- private:
-  std::string_view bytes_;
-};
-
 // It lasts until the next call. Nothing at the end.
 std::optional<std::string_view> next_packet(InputBuffer& buffer) {
   constexpr std::size_t longest_head = 1 + protozero::max_varint_length;
