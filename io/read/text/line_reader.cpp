@@ -80,6 +80,16 @@ LineReader LineReader::peek() { return LineReader(std::make_shared<Peek>(buffer_
 void LineReader::unpack_if_zlib() {
   if (!buffer_.need(2) || !buffer_.data().starts_with("\x78\x9c")) return;
   buffer_ = InputBuffer(unpacked_stream(std::move(buffer_), Packing::Gzip), preview_size);
+  plain_until_ = 0;
+}
+
+std::string_view LineReader::checked(std::string_view line) {
+  if (free_of_no_break_spaces(line) == line.size()) {
+    plain_until_ = buffer_.position() + free_of_no_break_spaces(buffer_.data());
+    return line;
+  }
+  mended_ = with_plain_spaces(trimmed(line));
+  return mended_ == trimmed(line) ? line : mended_;  // The original may have been parsed ahead.
 }
 
 std::string_view LineReader::trimmed_slowly(std::string_view line) {

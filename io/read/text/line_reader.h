@@ -1,9 +1,17 @@
-// Splits a stream into lines, without their ends or trailing blanks. Memory does not grow with a line's length.
+// Splits a stream into lines, without their ends, trailing blanks or stray no-break spaces.
+// Memory does not grow with a line's length.
 #pragma once
+
+#include <string>
 
 #include "io/read/bytes/byte_stream.h"
 
 namespace timehist {
+
+// How many bytes at the front of `text` are sure to hold no no-break space. It is quick, and may stop early.
+std::size_t free_of_no_break_spaces(std::string_view text);
+// Makes each an ordinary space, except inside a task's name on a line that can be read as it is.
+std::string with_plain_spaces(std::string_view line);
 
 class LineReader {
  public:
@@ -52,14 +60,17 @@ class LineReader {
   Status next_after_fill(std::string_view& line);
   static std::string_view trimmed_slowly(std::string_view line);
   bool adopt_carriage_returns();
+  std::string_view checked(std::string_view line);
 
   std::string_view take(std::string_view line, std::size_t size) {
     buffer_.consume(taken_ = size);
     ++number_;
-    return trimmed(line);
+    return trimmed(buffer_.position() <= plain_until_ ? line : checked(line));
   }
 
   InputBuffer buffer_;
+  std::uint64_t plain_until_ = 0;  // The stream has no no-break space between the last line and this position.
+  std::string mended_;
   std::size_t taken_ = 0;
   std::uint64_t number_ = 0;
   char line_end_ = '\n';

@@ -44,6 +44,35 @@ std::string switches_in_states(const Lines& states, bool plugin, const std::stri
 
 }  // namespace
 
+TEST_CASE("a no-break space in place of any space of a line is read as that space") {
+  const std::string format = GENERATE("text", "text-report", "text-script");
+  const std::string space = GENERATE("\xc2\xa0", "\xe2\x80\xaf", "\xa0");
+  CAPTURE(format, space);
+  const std::string text = text_of(simulate({.seed = 2, .cpus = 2, .threads = 4, .events = 400}).trace, format);
+  const Outcome expected = rows_of_text(text);
+  // Each line has another of its spaces changed, so that every place is tried for each kind of event.
+  std::string changed;
+  for (std::size_t at = 0, line = 0; at < text.size(); ++line) {
+    std::string one = text.substr(at, text.find('\n', at) + 1 - at);
+    at += one.size();
+    std::vector<std::size_t> places;
+    for (std::size_t i = 0; i < one.size(); ++i) {
+      if (one[i] == ' ' && (i + 2 >= one.size() || one.compare(i, 3, "   ") != 0)) places.push_back(i);
+    }
+    changed += places.empty() ? one : one.replace(places[line % places.size()], 1, space);
+  }
+  for (const std::string& pasted : {changed, replaced_all(text, " ", space)}) {
+    const Outcome outcome = rows_of_text(pasted);
+    CHECK((outcome.out == expected.out));
+    CHECK(outcome.err == expected.err);
+  }
+}
+
+TEST_CASE("a no-break space in a task's name stays") {
+  const std::string name = "my\xc2\xa0task";
+  CHECK(text_column(switches_in_states({"S", "S"}, GENERATE(false, true), name), "comm") == Lines{name, name});
+}
+
 TEST_CASE("one schedule gives the true rows in every form of text") {
   const std::string format = GENERATE(from_range(format_names("text")));
   CAPTURE(format);
