@@ -45,7 +45,10 @@ void PerfDecoder::add_channel(const PerfAttr& attr, const ReadOptions& options) 
     const TracepointDecoder& tracepoint =
         channel.tracepoint.emplace(*format, options, trace_.names, fact_memory_, info_);
     channel.type = &tracepoint.type();
-    if (tracepoint.is(EventKind::Switch)) switch_attr_ = &channel.attr;
+    if (tracepoint.is(EventKind::Switch)) switch_attr_ = &(switches_ = &channel)->attr;
+    if (tracepoint.is(EventKind::Waking)) wakings_ = &channel;
+    const std::size_t lengths = attr.has(PERF_SAMPLE_CALLCHAIN) ? 8 + 4 : 4;  // Of the chain, and of the record.
+    if (!attr.has(PERF_SAMPLE_READ)) channel.least_size = attr.fixed_size + lengths + TracepointDecoder::common_size;
     for (const FieldLayout& field : tracepoint.facts().needs_stack() ? format->fields() : std::vector<FieldLayout>()) {
       if (field.name == "chain") channel.chain_field_at = field.offset;
       if (field.name == "process") channel.process_field_at = field.offset;
@@ -67,7 +70,14 @@ void PerfDecoder::add_channel(const PerfAttr& attr, const ReadOptions& options) 
   info_.coverage.facts |= channel.counter_facts.kinds();
 }
 
-[[gnu::noinline]] StackId PerfDecoder::stack_in_fields(const Channel& channel, std::string_view raw) {
+[[gnu::noinline]] StackId PerfDecoder::stack_of(const Channel& channel, std::string_view sample) {
+  const PerfAttr& attr = channel.attr;
+  const auto [chain, raw] = attr.tail(sample, order_);
+  if (channel.chain_field_at == 0) {
+    const bool idle_leaves = channel.tracepoint->is(EventKind::Switch) && channel.tracepoint->current(raw) == idle_tid;
+    if (!chain.data() || idle_leaves) return StackId::None;
+    return chains_->intern(chain, attr.pid_at != 0 ? order_.s32(sample.data() + attr.pid_at) : no_tid);
+  }
   if (std::uint64_t{std::max(channel.chain_field_at, channel.process_field_at)} + 4 > raw.size()) throw_bad_sample();
   const auto [at, size] = locate(FieldLayout::Place::DataLoc, 0, order_.u32(raw.data() + channel.chain_field_at));
   if (at + size > raw.size()) throw_bad_sample();
@@ -85,9 +95,10 @@ void PerfDecoder::throw_bad_sample() { throw Error("a sample is too short or bel
   if (tail.raw.size() < TracepointDecoder::common_size) throw_bad_sample();
   // With one event only there is no id, and the header stands in for it.
   const std::uint64_t id = order_.u64(sample.data() + id_at_);
-  const std::size_t lengths = attr.has(PERF_SAMPLE_CALLCHAIN) ? 8 + 4 : 4;  // Of the chain, and of the record.
-  if (!attr.has(PERF_SAMPLE_READ))
-    recent_[id & slot_mask_] = {id, channel, attr.fixed_size + lengths + TracepointDecoder::common_size};
+  recent_[id & slot_mask_] = {id, channel,
+                              channel == switches_  ? EventKind::Switch
+                              : channel == wakings_ ? EventKind::Waking
+                                                    : EventKind::Seen};
   decode_tracepoint(*channel, sample, tail, order_, out);
 }
 

@@ -27,24 +27,12 @@ class PerfDecoder {
   bool decode_plain(std::string_view sample, ByteOrder order, bool with_chains, EventWriter& out) {
     const std::uint64_t id = order.u64(sample.data() + id_at_);
     const ChannelSlot& slot = recent_[id & slot_mask_];
-    if (slot.id != id || sample.size() < slot.least_size) [[unlikely]]
+    if (slot.id != id) [[unlikely]]
       return false;
-    const char* raw = sample.data() + slot.least_size - TracepointDecoder::common_size;
-    std::size_t room = sample.size() - slot.least_size;
-    std::string_view chain;
-    if (with_chains && slot.channel->attr.has(PERF_SAMPLE_CALLCHAIN)) {
-      const std::uint64_t depth = order.u64(raw - 12);
-      if (depth > room / 8) [[unlikely]]
-        return false;
-      chain = {raw - 4, 8 * depth};
-      raw += chain.size();
-      room -= chain.size();
-    }
-    const std::size_t raw_size = order.u32(raw - 4);
-    if (raw_size - TracepointDecoder::common_size > room) [[unlikely]]
-      return false;
-    decode_tracepoint(*slot.channel, sample, {chain, {raw, raw_size}}, order, out);
-    return true;
+    // The processor guesses these branches, and can then fetch the fields without waiting for the slot.
+    if (slot.kind == EventKind::Switch) return decode_plain(*switches_, sample, order, with_chains, out);
+    if (slot.kind == EventKind::Waking) return decode_plain(*wakings_, sample, order, with_chains, out);
+    return slot.channel && decode_plain(*slot.channel, sample, order, with_chains, out);
   }
   bool has_chains() const { return has_chains_; }  // With any event.
   static constexpr std::size_t least_peek = 64;    // A sample's id lies within that.
@@ -71,6 +59,9 @@ class PerfDecoder {
     PerfAttr attr;
     std::optional<TracepointDecoder> tracepoint;
     EventType* type = nullptr;  // Null for an event that is listed a second time.
+    // The smallest sample that holds the tracepoint's common fields. It stays at the maximum, which turns the quick
+    // path off, if anything but a call chain can change where those fields lie.
+    std::size_t least_size = ~std::size_t{0};
     bool wants_stacks = false;
     // Our recorder's facts have a chain and its process among their fields.
     std::uint32_t chain_field_at = 0;
@@ -80,9 +71,7 @@ class PerfDecoder {
   struct ChannelSlot {
     std::uint64_t id = 0;
     const Channel* channel = nullptr;
-    // The smallest sample that holds the tracepoint's common fields. It stays at the maximum, which turns the quick
-    // path off, if anything but a call chain can change where those fields lie.
-    std::size_t least_size = ~std::size_t{0};
+    EventKind kind = EventKind::Seen;  // Switch for `switches_`, and Waking for `wakings_`.
   };
   // Inside a pid namespace, the ids in samples and side records are not those in the tracepoints.
   enum class Ids { Undecided, Global, Local };
@@ -98,6 +87,28 @@ class PerfDecoder {
   const Channel* channel_of(std::string_view sample) const {
     if (id_at_ == 0) return &channels_.front();
     return sample.size() >= id_at_ + 8 ? channel_with(order_.u64(sample.data() + id_at_)) : nullptr;
+  }
+
+  bool decode_plain(const Channel& channel, std::string_view sample, ByteOrder order, bool with_chains,
+                    EventWriter& out) {
+    if (sample.size() < channel.least_size) [[unlikely]]
+      return false;
+    const char* raw = sample.data() + channel.least_size - TracepointDecoder::common_size;
+    std::size_t room = sample.size() - channel.least_size;
+    std::string_view chain;
+    if (with_chains && channel.attr.has(PERF_SAMPLE_CALLCHAIN)) {
+      const std::uint64_t depth = order.u64(raw - 12);
+      if (depth > room / 8) [[unlikely]]
+        return false;
+      chain = {raw - 4, 8 * depth};
+      raw += chain.size();
+      room -= chain.size();
+    }
+    const std::size_t raw_size = order.u32(raw - 4);
+    if (raw_size - TracepointDecoder::common_size > room) [[unlikely]]
+      return false;
+    decode_tracepoint(channel, sample, {chain, {raw, raw_size}}, order, out);
+    return true;
   }
 
   void decode_tracepoint(const Channel& channel, std::string_view sample, PerfAttr::Tail tail, ByteOrder order,
@@ -119,17 +130,12 @@ class PerfDecoder {
       const Tid tid = order.s32(sample.data() + attr.pid_at + 4);
       if (ids_ == Ids::Global && tid == current) origin.pid = order.s32(sample.data() + attr.pid_at);
     }
-    if (channel.wants_stacks) {
-      if (channel.chain_field_at != 0) {
-        origin.stack = stack_in_fields(channel, tail.raw);
-      } else if (tail.chain.data() && (current != idle_tid || !tracepoint.is(EventKind::Switch))) {
-        origin.stack = chains_->intern(tail.chain, attr.pid_at != 0 ? order.s32(sample.data() + attr.pid_at) : no_tid);
-      }
-    }
+    if (channel.wants_stacks) [[unlikely]]
+      origin.stack = stack_of(channel, sample);
     tracepoint.decode(tail.raw, order, origin, out);
   }
 
-  StackId stack_in_fields(const Channel& channel, std::string_view raw);
+  StackId stack_of(const Channel& channel, std::string_view sample);
   void decode_sample(std::string_view sample, EventWriter& out);
   void add_channel(const PerfAttr& attr, const ReadOptions& options);
   void count_other(const Channel& channel, std::string_view sample, EventWriter& out);
@@ -159,6 +165,8 @@ class PerfDecoder {
   std::vector<ChannelSlot> recent_;
   std::uint64_t slot_mask_ = 0;
   std::uint32_t id_at_ = 0;  // 0 if there is one event only.
+  const Channel* switches_ = nullptr;
+  const Channel* wakings_ = nullptr;
   const PerfAttr* switch_attr_ = nullptr;
   std::map<CpuId, Losses> losses_;  // no_cpu has the totals of events that are not known to belong to one.
   Ids ids_ = Ids::Undecided;

@@ -103,9 +103,11 @@ class UnpackedRecords : public ByteStream {
     if (ZSTD_isError(result))
       throw Error(fmt::format("a compressed record cannot be unpacked ({})", ZSTD_getErrorName(result)));
     unpacking_ = in_.pos < in_.size || out.pos == out.size;
+    constexpr std::size_t look_ahead = 1024;
     const char* const first = room_.data();
     std::size_t whole = 0;
     while (out.pos - whole >= perf::record_header_size) {
+      __builtin_prefetch(first + std::min(whole + look_ahead, out.pos));  // Each step waits for the one before.
       const std::size_t size = order_.u16(first + whole + 6);
       if (size > out.pos - whole) break;
       if (size < perf::record_header_size) [[unlikely]] {
