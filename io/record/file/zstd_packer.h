@@ -13,11 +13,15 @@ namespace timehist {
 
 class ZstdPacker {
  public:
-  static constexpr int level = 1;
+  // Below 0 the few literals stay as they are. Beside level 1, both packing and unpacking take up to a third less time,
+  // for a file that is up to a fifth larger.
+  static constexpr int level = -2;
 
   ZstdPacker() {
     if (!context_) throw std::bad_alloc();
     ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_minMatch,
+                           7);  // As at level 1. Shorter ones cost more than they save.
   }
 
   // Appends to `out`: all that is needed to unpack `bytes`, unless `directive` is ZSTD_e_continue.
