@@ -36,6 +36,7 @@ enum class FtraceEventBundle : std::uint32_t {
   FtraceClock = 5,
   FtraceTimestamp = 6,
   BootTimestamp = 7,
+  Error = 8,
   LastReadEventTimestamp = 9,
   PreviousBundleEndTimestamp = 10,
 };
@@ -98,6 +99,7 @@ enum class Thread : std::uint32_t { Tid = 1, Name = 2, Tgid = 3 };
 enum class ClockSnapshot : std::uint32_t { Clocks = 1 };
 enum class Clock : std::uint32_t { ClockId = 1, Timestamp = 2 };
 inline constexpr std::uint64_t realtime_clock = 1;
+inline constexpr std::uint64_t monotonic_raw_clock = 5;
 inline constexpr std::uint64_t boottime_clock = 6;
 
 enum class SystemInfo : std::uint32_t { Utsname = 1 };
@@ -105,7 +107,7 @@ enum class Utsname : std::uint32_t { Release = 3, Machine = 4 };
 enum class InternedData : std::uint32_t { KernelSymbols = 26 };
 enum class InternedString : std::uint32_t { Iid = 1, Str = 2 };
 enum class TraceStats : std::uint32_t { BufferStats = 1 };
-enum class BufferStats : std::uint32_t { ChunksOverwritten = 3 };
+enum class BufferStats : std::uint32_t { ChunksOverwritten = 3, ChunksDiscarded = 18 };
 
 enum class TrackDescriptor : std::uint32_t { Uuid = 1, Name = 2 };
 enum class TrackEvent : std::uint32_t { Type = 9, TrackUuid = 11, Name = 23 };

@@ -1,6 +1,7 @@
 #include "io/read/feed.h"
 
 #include "core/order/event_merger.h"
+#include "io/base/errands.h"
 
 namespace timehist {
 namespace {
@@ -14,6 +15,8 @@ class TraceFeed : public Feed {  // NOLINT(clang-analyzer-optin.performance.Padd
     std::vector<Stage> all;
     if (blocks_ && blocks_->is_sequential()) all.push_back(stage_of(Stage::InOrder, this, &TraceFeed::unpack));
     if (blocks_) all.push_back(stage_of(Stage::Parallel, this, &TraceFeed::fetch));
+    if (Errands* errands = reader_.errands(); errands && errands->has_helpers())
+      all.push_back(stage_of(Stage::Parallel, errands, &Errands::help));
     all.push_back(stage_of(Stage::InOrder, this, &TraceFeed::decode));
     all.push_back(stage_of(Stage::InOrder, this, &TraceFeed::merge));
     return all;

@@ -26,6 +26,7 @@ class CopiedSource : public Source {
     input_.check_copy();
     return false;
   }
+  Errands* errands() override { return source_->errands(); }
 
  private:
   std::unique_ptr<Source> source_;

@@ -30,6 +30,7 @@ class TraceReader {
 
   // Refills `batch`, or replaces it. Do not call it again after the last.
   ReadMark read(std::unique_ptr<EventBatch>& batch);
+  Errands* errands() const { return source_->errands(); }
 
   // After the last batch: why reading stopped in mid-file, or nothing.
   const std::string& corruption() const { return corruption_; }

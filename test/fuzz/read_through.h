@@ -27,7 +27,7 @@ inline std::size_t read_through(std::string_view bytes, const std::string& forma
     timehist::Trace trace("/proc/self/fd/" + std::to_string(file.get()));
     trace.formats_from = formats_from;
     ReadOptions options{.interrupts = true, .facts = true, .stacks = true};
-    options.marks.add("*_runtime");
+    if (bytes.size() % 2 == 0) options.marks.add("*_runtime");  // Some quick ways are taken only without marks.
     TraceInfo info;
     TraceReader reader(trace, options, info);
     Scheduler scheduler(info.coverage, {true, true, true, true, true, true, true, true, true});

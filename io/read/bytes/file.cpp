@@ -37,6 +37,8 @@ std::pair<std::int64_t, std::int64_t> written_at(const struct stat& status) {
   return {status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
 }
 
+[[noreturn]] void fail_short(const char* what) { throw CutShort(fmt::format("the file ends before {} does", what)); }
+
 }  // namespace
 
 File::File(Descriptor fd)
@@ -79,13 +81,18 @@ std::string File::section(std::uint64_t offset, std::uint64_t count, const char*
   if (count > max_section_size) {
     throw Error(fmt::format("{} has {} bytes, which is over the limit of {} MiB", what, count, max_section_size >> 20));
   }
-  std::string bytes(holds(offset, count) ? count : 0, '\0');
-  for (std::size_t done = 0; done < count;) {
-    const std::size_t more = read_at(offset + done, std::span(bytes).subspan(done));
-    if (more == 0) throw CutShort(fmt::format("the file ends before {} does", what));
+  if (count > 0 && !holds(offset, count)) fail_short(what);
+  std::string bytes(count, '\0');
+  fill(offset, bytes, what);
+  return bytes;
+}
+
+void File::fill(std::uint64_t offset, std::span<char> into, const char* what) const {
+  for (std::size_t done = 0; done < into.size();) {
+    const std::size_t more = read_at(offset + done, into.subspan(done));
+    if (more == 0) fail_short(what);
     done += more;
   }
-  return bytes;
 }
 
 std::unique_ptr<ByteStream> File::stream(std::uint64_t offset, std::uint64_t count) const {

@@ -25,6 +25,8 @@ class File {
   std::size_t read_at(std::uint64_t offset, std::span<char> into) const;
   // Throws CutShort, naming `what`, if the file does not hold the section, and Error if it is over the limit.
   std::string section(std::uint64_t offset, std::uint64_t count, const char* what) const;
+  // The same into a buffer, with no limit.
+  void fill(std::uint64_t offset, std::span<char> into, const char* what) const;
   // At most `count` bytes from `offset`. The stream keeps the file open.
   std::unique_ptr<ByteStream> stream(std::uint64_t offset = 0, std::uint64_t count = ~std::uint64_t{0}) const;
 

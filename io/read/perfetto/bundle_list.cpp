@@ -61,8 +61,4 @@ void BundleList::Reader::pop() {
   std::push_heap(runs_.begin(), runs_.end(), later);
 }
 
-std::string BundleList::Reader::bytes_of(const BundlePlace& place) const {
-  return (place.is_copy ? *list_.spilled_ : trace_).section(place.offset, place.size, "a packet");
-}
-
 }  // namespace timehist

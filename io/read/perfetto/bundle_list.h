@@ -20,8 +20,8 @@ struct BundlePlace {
   std::uint32_t symbols = 0;  // Which of the tables of kernel symbols its events refer to.
   bool is_copy = false;       // It came out of a compressed packet, and `offset` is in the list's own file.
   bool loss_before = false;
+  bool loss_inside = false;
   bool loss_after = false;
-  bool unused = false;  // So that no padding is written.
 };
 
 class BundleList {
@@ -39,7 +39,7 @@ class BundleList {
 
     const BundlePlace* next() const { return runs_.empty() ? nullptr : &runs_.front().place(); }
     void pop();
-    std::string bytes_of(const BundlePlace& place) const;
+    const File& file_of(const BundlePlace& place) const { return place.is_copy ? *list_.spilled_ : trace_; }
 
    private:
     struct Run {

@@ -18,12 +18,13 @@ using Form = BundleEvent::Form;
 
 // Only the bit 0x40 has two meanings, dead until Linux 4.14 and parked since. The other values in use do not clash,
 // which suits the 4.14 kernels that kept the old ones. Like Perfetto, take a trace that names no kernel for an old one.
+// Before 4.2, 0x400 marks preemption, and since then it never comes alone.
 StateTable states_of(std::string_view kernel) {
   Scanner text(kernel);
   std::pair<std::uint32_t, std::uint32_t> version;
   const bool is_new = text.take_number(version.first) && text.take(".") && text.take_number(version.second) &&
                       version >= std::pair(4U, 14U);
-  return StateTable(is_new ? "SDTtXZPI+P?" : "SDTtXZxI+P?");
+  return StateTable(is_new ? "SDTtXZPI+P?" : "SDTtXZxI+P");
 }
 
 void append_value(std::string_view name, const ProtoValue& value, std::string& text) {
@@ -47,7 +48,9 @@ PerfettoDecoder::PerfettoDecoder(const PerfettoIndex& index, ReadOptions options
     switch (event.form) {
       case Form::CompactSwitch: decode_compact_switch(cpu, event, out); break;
       case Form::CompactWaking: decode_compact_waking(cpu, event, out); break;
-      case Form::Whole: decode_whole(cpu, event, out); break;
+      case Form::Switch: decode_switch(cpu, event, out); break;
+      case Form::Wake: decode_wake(cpu, event, out); break;
+      case Form::Unread: decode_unread(cpu, event, out); break;
       case Form::LossBegins: begin_loss(id, event.time, out); break;
       case Form::LossEnds: end_loss(id, event.time, out); break;
     }
@@ -142,19 +145,44 @@ void PerfettoDecoder::decode_compact_waking(Cpu& cpu, const BundleEvent& event, 
         fmt::format("comm={} pid={} prio={} target_cpu={}", names_[event.name], event.tid, event.prio, event.detail);
     add_mark(kind, cpu, event, cpu.running.tid, out);
   }
-  Event& added = add(EventKind::Waking, cpu, event, cpu.running.tid, out);
+  add_wake(EventKind::Waking, cpu, event, cpu.running.tid, out);
+}
+
+void PerfettoDecoder::decode_switch(Cpu& cpu, const BundleEvent& event, EventWriter& out) {
+  cpu.running = {event.running, event.running_name, event.running_prio};
+  add_switch(cpu, event, {event.tid, event.name, event.prio}, event.detail, out);
+}
+
+void PerfettoDecoder::decode_wake(Cpu& cpu, const BundleEvent& event, EventWriter& out) {
+  ++kind_of(event.kind).type->count;
+  note_running(cpu, event, out);
+  add_wake(event.kind == pb::FtraceEvent::SchedWaking ? EventKind::Waking : EventKind::Wakeup, cpu, event,
+           event.running, out);
+}
+
+void PerfettoDecoder::add_wake(EventKind kind, const Cpu& cpu, const BundleEvent& event, Tid current,
+                               EventWriter& out) {
+  Event& added = add(kind, cpu, event, current, out);
   added.tid = event.tid;
   added.name = event.name;
   added.prio = event.prio;
   added.detail = event.detail;
 }
 
-void PerfettoDecoder::decode_whole(Cpu& cpu, const BundleEvent& event, EventWriter& out) {
+void PerfettoDecoder::note_running(Cpu& cpu, const BundleEvent& event, EventWriter& out) {
+  out.saw(cpu.id, static_cast<std::uint64_t>(event.time), event.running);
+  if (!cpu.has_switched && cpu.running.tid != event.running) [[unlikely]] {
+    const auto described = threads_.find(event.running);
+    cpu.running = {event.running, described != threads_.end() ? described->second.name : NameId::None};
+  }
+}
+
+void PerfettoDecoder::decode_unread(Cpu& cpu, const BundleEvent& event, EventWriter& out) {
   const std::string_view message(event.fields, event.detail);
   if (event.kind == pb::FtraceEvent::SchedSwitch) {
     using enum pb::SchedSwitch;
     fields_.read(message);
-    cpu.running = {fields_.tid(PrevPid), comm_in(PrevComm), fields_.prio(PrevPrio)};
+    cpu.running = {leaver_of(fields_.number(PrevPid)), comm_in(PrevComm), fields_.prio(PrevPrio)};
     return add_switch(cpu, event, {fields_.tid(NextPid), comm_in(NextComm), fields_.prio(NextPrio)},
                       static_cast<std::uint32_t>(fields_.number(PrevState)), out);
   }
@@ -163,19 +191,14 @@ void PerfettoDecoder::decode_whole(Cpu& cpu, const BundleEvent& event, EventWrit
   ++kind.type->count;
   // Converters, and our own export, put these two on any CPU.
   const bool is_renaming = event.kind == pb::FtraceEvent::TaskRename;
-  if (!is_renaming && event.kind != pb::FtraceEvent::SchedProcessFree) {
-    out.saw(cpu.id, static_cast<std::uint64_t>(event.time), event.tid);
-    if (!cpu.has_switched && cpu.running.tid != event.tid) [[unlikely]] {
-      const auto described = threads_.find(event.tid);
-      cpu.running = {event.tid, described != threads_.end() ? described->second.name : NameId::None};
-    }
-  }
+  if (!is_renaming && event.kind != pb::FtraceEvent::SchedProcessFree) note_running(cpu, event, out);
   const bool needs_text = kind.marked || !kind.facts.empty();
   const bool is_birth = event.kind == pb::FtraceEvent::TaskNewtask;
   if (!is_generic && (needs_text || kind.role || is_renaming || is_birth)) fields_.read(message);
   if (!is_generic && needs_text) print_fields(kind, event);
-  if (kind.marked) add_mark(kind, cpu, event, event.tid, out);
-  if (!kind.facts.empty()) kind.facts.from_text(text_, {event.time, cpu.id, event.tid, context_of(cpu, event)}, out);
+  if (kind.marked) add_mark(kind, cpu, event, event.running, out);
+  if (!kind.facts.empty())
+    kind.facts.from_text(text_, {event.time, cpu.id, event.running, context_of(cpu, event)}, out);
   if (kind.role) add_by_role(*kind.role, cpu, event, out);
   if (is_birth) add_birth(cpu, event, out);
   if (is_renaming) add_renaming(cpu, event, out);
@@ -187,7 +210,7 @@ void PerfettoDecoder::add_by_role(const TracepointRole& role, Cpu& cpu, const Bu
   using Wake = pb::SchedWaking;
   const bool is_wakeup = role.kind == EventKind::Wakeup || role.kind == EventKind::WakeupNew;
   if (is_wakeup && fields_.has(Wake::Success) && fields_.number(Wake::Success) == 0) return;
-  Event& added = add(role.kind, cpu, event, event.tid, out);
+  Event& added = add(role.kind, cpu, event, event.running, out);
   if (role.kind == EventKind::Exec) {
     added.tid = fields_.tid(pb::SchedProcessExec::OldPid);
   } else if (role.kind == EventKind::Fork) {
@@ -207,7 +230,7 @@ void PerfettoDecoder::add_by_role(const TracepointRole& role, Cpu& cpu, const Bu
 void PerfettoDecoder::add_interrupt(const TracepointRole& role, Cpu& cpu, const BundleEvent& event, EventWriter& out) {
   (role.interrupt == Context::HardIrq ? cpu.in_hard_irq : cpu.in_softirq) = role.kind == EventKind::IrqEntry;
   if (!options_.interrupts) return;
-  Event& added = add(role.kind, cpu, event, event.tid, out);
+  Event& added = add(role.kind, cpu, event, event.running, out);
   added.context = role.interrupt;
   if (role.kind == EventKind::IrqExit) return;
   const auto vector = static_cast<std::uint32_t>(fields_.number(pb::SoftirqEntry::Vec));
@@ -219,14 +242,14 @@ void PerfettoDecoder::add_interrupt(const TracepointRole& role, Cpu& cpu, const 
 [[gnu::noinline]] void PerfettoDecoder::add_birth(const Cpu& cpu, const BundleEvent& event, EventWriter& out) {
   using enum pb::TaskNewtask;
   const Tid tid = fields_.tid(Pid);
-  const auto parent = threads_.find(event.tid);
+  const auto parent = threads_.find(event.running);
   const Tid pid = (fields_.number(CloneFlags) & CLONE_THREAD) == 0 ? tid
                   : parent != threads_.end()                       ? parent->second.pid
                                                                    : no_tid;
   const NameId name = comm_in(Comm);
   if (pid != no_tid) threads_[tid] = {.tid = tid, .pid = pid, .name = name};
   for (const EventKind kind : {EventKind::Created, EventKind::Named}) {
-    Event& record = add(kind, cpu, event, event.tid, out);
+    Event& record = add(kind, cpu, event, event.running, out);
     record.tid = tid;
     record.name = name;
     record.current_pid = pid;
@@ -234,7 +257,7 @@ void PerfettoDecoder::add_interrupt(const TracepointRole& role, Cpu& cpu, const 
   // Android's usual settings leave out sched_wakeup_new, which the parent raises just after this. Perfetto too counts
   // the child as runnable from here.
   if (index_.has_wakeup_new) return;
-  Event& wakeup = add(EventKind::WakeupNew, cpu, event, event.tid, out);
+  Event& wakeup = add(EventKind::WakeupNew, cpu, event, event.running, out);
   wakeup.tid = tid;
   wakeup.name = name;
   wakeup.detail = no_cpu;
@@ -243,7 +266,7 @@ void PerfettoDecoder::add_interrupt(const TracepointRole& role, Cpu& cpu, const 
 [[gnu::noinline]] void PerfettoDecoder::add_renaming(Cpu& cpu, const BundleEvent& event, EventWriter& out) {
   Event& record = out.add(EventKind::Named, cpu.id, event.time);
   // Some kernels leave out the field.
-  record.tid = fields_.has(pb::TaskRename::Pid) ? fields_.tid(pb::TaskRename::Pid) : event.tid;
+  record.tid = fields_.has(pb::TaskRename::Pid) ? fields_.tid(pb::TaskRename::Pid) : event.running;
   record.name = comm_in(pb::TaskRename::NewComm);
   if (cpu.running.tid == record.tid) cpu.running.name = record.name;
 }
@@ -289,10 +312,9 @@ Context PerfettoDecoder::context_of(const Cpu& cpu, const BundleEvent& event) {
 
 // A recorder that does not know an event writes its name and its fields' names with each.
 [[gnu::noinline]] const PerfettoDecoder::Kind& PerfettoDecoder::read_generic(std::string_view message) {
-  protozero::pbf_reader reader(message.data(), message.size());
-  const bool is_named = reader.next(index_of(pb::Generic::EventName), protozero::pbf_wire_type::length_delimited);
-  const protozero::data_view view = is_named ? reader.get_view() : protozero::data_view();
-  const std::string_view name(view.data(), view.size());
+  std::string_view name;
+  if (!FieldsInOrder(message, message).take(pb::Generic::EventName, name))
+    name = ProtoFields(message).bytes(pb::Generic::EventName);
   if (!last_generic_ || last_generic_->type->name != name) last_generic_ = &kind_named(name);
   const Kind& kind = *last_generic_;
   if (!kind.role && !kind.marked && kind.facts.empty()) return kind;

@@ -59,7 +59,11 @@ class PerfettoDecoder {
   static bool repeats_other_lane(Cpu& cpu, const BundleEvent& event);
   void decode_compact_switch(Cpu& cpu, const BundleEvent& event, EventWriter& out);
   void decode_compact_waking(Cpu& cpu, const BundleEvent& event, EventWriter& out);
-  void decode_whole(Cpu& cpu, const BundleEvent& event, EventWriter& out);
+  void decode_switch(Cpu& cpu, const BundleEvent& event, EventWriter& out);
+  void decode_wake(Cpu& cpu, const BundleEvent& event, EventWriter& out);
+  void decode_unread(Cpu& cpu, const BundleEvent& event, EventWriter& out);
+  void note_running(Cpu& cpu, const BundleEvent& event, EventWriter& out);
+  static void add_wake(EventKind kind, const Cpu& cpu, const BundleEvent& event, Tid current, EventWriter& out);
   void add_switch(Cpu& cpu, const BundleEvent& event, TaskFields next, std::uint32_t state, EventWriter& out);
   void add_by_role(const TracepointRole& role, Cpu& cpu, const BundleEvent& event, EventWriter& out);
   void add_interrupt(const TracepointRole& role, Cpu& cpu, const BundleEvent& event, EventWriter& out);

@@ -6,11 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <tuple>
 
 #include "core/order/event_writer.h"
-#include "io/read/bytes/unpacker.h"
 #include "io/read/perfetto/message.h"
+#include "io/read/perfetto/packets.h"
 
 namespace timehist {
 namespace {
@@ -19,31 +18,13 @@ namespace pb = perfetto;
 
 constexpr std::size_t most_lanes = 1 << 16;
 
-// It lasts until the next call. Nothing at the end.
-std::optional<std::string_view> next_packet(InputBuffer& buffer) {
-  constexpr std::size_t longest_head = 1 + protozero::max_varint_length;
-  if (!buffer.need(1)) return std::nullopt;
-  if (buffer.data().front() != '\n') throw Error("a packet has no header");
-  buffer.need(longest_head);
-  const char* at = buffer.data().data() + 1;
-  std::uint64_t size = 0;
-  try {
-    size = protozero::decode_varint(&at, buffer.data().data() + buffer.data().size());
-  } catch (const protozero::end_of_buffer_exception&) {
-    throw CutShort("it stops in a packet");
-  }
-  buffer.consume(static_cast<std::size_t>(at - buffer.data().data()));
-  if (!buffer.need(size)) throw CutShort("it stops in a packet");
-  const std::string_view packet = buffer.data().substr(0, size);
-  buffer.consume(size);
-  return packet;
-}
-
 class Indexer {
  public:
-  Indexer(PerfettoIndex& index, NameTable& names) : index_(index), names_(names) {}
+  Indexer(PerfettoIndex& index, NameTable& names, std::uint64_t machine)
+      : index_(index), names_(names), machine_(machine) {}
 
   void read(const File& file);
+  std::optional<std::uint64_t> other_machine() const { return other_machine_; }  // The first with ftrace events.
 
  private:
   // The packets of one writer.
@@ -58,12 +39,10 @@ class Indexer {
     bool lost = false;
   };
 
-  // `offset` is that of the packet in the file, unless it was compressed.
-  void read_packet(std::string_view packet, std::optional<std::uint64_t> offset);
-  void read_compressed(std::string_view packed, Packing packing);
-  void read_bundle(std::string_view bundle, std::uint64_t sequence_id, std::optional<std::uint64_t> offset);
+  void read_packet(const Packet& packet);
+  void read_bundle(const Packet& packet);
   std::uint32_t lane_of(std::uint64_t cpu, std::uint64_t sequence_id);
-  void read_clock(const ProtoFields& bundle);
+  void read_clock(const BundleSummary& bundle);
   void read_tree(std::string_view tree, std::uint64_t time);
   void describe(PerfettoIndex::Thread thread);
   void read_symbols(std::string_view interned, const Sequence& sequence);
@@ -74,21 +53,22 @@ class Indexer {
 
   PerfettoIndex& index_;
   NameTable& names_;
+  std::uint64_t machine_;
   std::map<std::uint64_t, Sequence> sequences_;
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::uint32_t> lane_ids_;  // By CPU and sequence.
   std::vector<LaneState> lanes_;
   tsl::robin_map<Tid, std::size_t> descriptions_;  // The latest of each tid.
-  std::optional<std::uint64_t> machine_;
+  std::optional<std::uint64_t> other_machine_;
+  std::optional<std::uint64_t> raw_clock_shift_;
   std::uint32_t symbol_tables_ = 0;
   bool overwritten_ = false;
+  bool discarded_ = false;  // A buffer filled up, and took no more.
 };
 
 void Indexer::read(const File& file) {
-  InputBuffer buffer(file.stream());
   std::uint64_t start = 0;
   try {
-    for (; const auto packet = next_packet(buffer); start = buffer.position())
-      read_packet(*packet, buffer.position() - packet->size());
+    for_each_packet(file, start, [this](const Packet& packet) { read_packet(packet); });
   } catch (const CutShort& error) {
     index_.cut = fmt::format("{} at byte {}", error.what(), start);
   } catch (const Error& error) {
@@ -99,72 +79,26 @@ void Indexer::read(const File& file) {
   finish();
 }
 
-void Indexer::read_packet(std::string_view packet, std::optional<std::uint64_t> offset) {
+void Indexer::read_packet(const Packet& packet) {
   using enum pb::TracePacket;
-  std::uint64_t time = 0;
-  std::uint64_t sequence_id = 0;
-  std::uint64_t machine = 0;
-  bool cleared = false;
-  bool dropped = false;
-  std::string_view interned;
-  pb::TracePacket kind{};
-  std::string_view body;
-  for_each_field<pb::TracePacket>(packet, [&](pb::TracePacket field, const ProtoValue& value) {
-    switch (field) {
-      case Timestamp: time = value.number; break;
-      case TrustedPacketSequenceId: sequence_id = value.number; break;
-      case MachineId: machine = value.number; break;
-      case SequenceFlags: cleared |= (value.number & pb::incremental_state_cleared) != 0; break;
-      case IncrementalStateCleared: cleared |= value.number != 0; break;
-      case PreviousPacketDropped: dropped = value.number != 0; break;
-      case InternedData: interned = value.bytes; break;
-      case FtraceEvents:
-      case ProcessTree:
-      case ClockSnapshot:
-      case SystemInfo:
-      case TraceStats:
-      case ZstdCompressedPackets:
-      case CompressedPackets: std::tie(kind, body) = std::pair(field, value.bytes); break;
-      default: break;
-    }
-  });
-  if (kind == CompressedPackets || kind == ZstdCompressedPackets) {
-    if (!offset) throw Error("a compressed packet holds another");
-    return read_compressed(body, kind == CompressedPackets ? Packing::Gzip : Packing::Zstd);
-  }
-  if (kind == FtraceEvents && !machine_) machine_ = machine;
-  if (machine != machine_.value_or(0)) {
-    index_.has_other_machines |= kind == FtraceEvents;
+  if (packet.kind == TraceStats) read_stats(packet.body);  // All machines share the host's buffers.
+  if (packet.machine != machine_) {
+    if (packet.kind == FtraceEvents && !other_machine_) other_machine_ = packet.machine;
     return;
   }
-  if (kind == FtraceEvents && sequences_.try_emplace(sequence_id).second) cleared = true;
-  if (const auto found = sequences_.find(sequence_id); found != sequences_.end()) {
+  const bool is_new = packet.kind == FtraceEvents && sequences_.try_emplace(packet.sequence).second;
+  if (const auto found = sequences_.find(packet.sequence); found != sequences_.end()) {
     Sequence& sequence = found->second;
-    if (cleared) sequence.symbols = ++symbol_tables_;
-    if (dropped) ++sequence.drops;
-    read_symbols(interned, sequence);
+    if (is_new || packet.clears_state) sequence.symbols = ++symbol_tables_;
+    if (packet.follows_drop) ++sequence.drops;
+    read_symbols(packet.interned, sequence);
   }
-  if (body.empty()) return;
-  if (kind == FtraceEvents)
-    read_bundle(body, sequence_id, offset ? std::optional(*offset + (body.data() - packet.data())) : std::nullopt);
-  if (kind == ProcessTree) read_tree(body, time);
-  if (kind == ClockSnapshot && !index_.wall_clock) read_snapshot(body);
-  if (kind == SystemInfo) read_system(body);
-  if (kind == TraceStats) read_stats(body);
-}
-
-void Indexer::read_compressed(std::string_view packed, Packing packing) {
-  index_.is_compressed = true;
-  InputBuffer buffer(unpacked_stream(InputBuffer(std::make_shared<ViewStream>(packed)), packing));
-  try {
-    while (const auto packet = next_packet(buffer)) {
-      if (buffer.position() > max_section_size)
-        throw Error(fmt::format("a compressed packet is over the limit of {} MiB", max_section_size >> 20));
-      read_packet(*packet, std::nullopt);
-    }
-  } catch (const CutShort&) {  // The file itself goes on.
-    throw Error("a compressed packet is damaged");
-  }
+  if (packet.body.empty()) return;
+  index_.is_compressed |= !packet.body_offset;
+  if (packet.kind == FtraceEvents) read_bundle(packet);
+  if (packet.kind == ProcessTree) read_tree(packet.body, packet.time);
+  if (packet.kind == ClockSnapshot && !index_.wall_clock) read_snapshot(packet.body);
+  if (packet.kind == SystemInfo) read_system(packet.body);
 }
 
 std::uint32_t Indexer::lane_of(std::uint64_t cpu, std::uint64_t sequence_id) {
@@ -177,74 +111,50 @@ std::uint32_t Indexer::lane_of(std::uint64_t cpu, std::uint64_t sequence_id) {
   return lane_ids_[{cpu, sequence_id}] = static_cast<std::uint32_t>(lanes_.size() - 1);
 }
 
-void Indexer::read_bundle(std::string_view bundle, std::uint64_t sequence_id, std::optional<std::uint64_t> offset) {
-  using Tag = pb::FtraceEventBundle;
-  constexpr std::uint64_t none = ~std::uint64_t{0};
-  ProtoFields fields;
-  std::uint64_t earliest = none;
-  bool has_switches = false;
-  for_each_field<Tag>(bundle, [&](Tag field, const ProtoValue& value) {
-    if (field != Tag::Event) return fields.set(static_cast<std::uint32_t>(field), value);
-    const EventEnvelope event(value.bytes);
-    if (event.is_event()) earliest = std::min(earliest, event.time);
-    has_switches |= event.kind == pb::FtraceEvent::SchedSwitch;
-    index_.has_wakeup_new |= event.kind == pb::FtraceEvent::SchedWakeupNew;
-    index_.has_contexts |= event.flags >= 0;
-  });
-  const ProtoFields compact(fields.bytes(Tag::CompactSched));
-  for (const auto column : {pb::CompactSched::SwitchTimestamp, pb::CompactSched::WakingTimestamp}) {
-    if (compact.bytes(column).empty()) continue;
-    earliest = std::min(earliest, PackedColumn(compact.bytes(column)).next());
-    has_switches |= column == pb::CompactSched::SwitchTimestamp;
-    index_.is_compact = true;
-  }
-  index_.has_contexts |= compact.has(pb::CompactSched::WakingCommonFlags);
-
-  if (index_.bundle_bytes == 0) read_clock(fields);
-  const std::uint32_t id = lane_of(fields.number(Tag::Cpu), sequence_id);
-  const Sequence& sequence = sequences_[sequence_id];
+void Indexer::read_bundle(const Packet& packet) {
+  const BundleSummary& bundle = packet.bundle;
+  index_.has_wakeup_new |= bundle.has_wakeup_new;
+  index_.has_contexts |= bundle.has_contexts;
+  index_.is_compact |= bundle.is_compact;
+  if (index_.bundle_bytes == 0) read_clock(bundle);
+  const std::uint32_t id = lane_of(bundle.cpu, packet.sequence);
+  const Sequence& sequence = sequences_[packet.sequence];
   LaneState& lane = lanes_[id];
   // A dropped packet may have been of any CPU.
-  lane.lost |= fields.number(Tag::LostEvents) != 0 || lane.drops != sequence.drops;
+  lane.lost |= bundle.loss_before || lane.drops != sequence.drops || (bundle.loss_inside && !bundle.earliest);
   lane.drops = sequence.drops;
-  if (earliest == none) return;
+  if (!bundle.earliest) return;
 
-  const BundlePlace place{.earliest = checked_time(earliest + index_.clock_shift),
-                          .offset = offset ? *offset : index_.bundles.keep_copy(bundle),
-                          .size = static_cast<std::uint32_t>(bundle.size()),
+  const BundlePlace place{.earliest = checked_time(*bundle.earliest + index_.clock_shift),
+                          .offset = packet.body_offset ? *packet.body_offset : index_.bundles.keep_copy(packet.body),
+                          .size = static_cast<std::uint32_t>(packet.body.size()),
                           .lane = id,
                           .symbols = sequence.symbols,
-                          .is_copy = !offset,
-                          .loss_before = lane.lost && lane.last};
-  index_.bundle_bytes += bundle.size();
-  index_.lanes[id].has_switches |= has_switches;
+                          .is_copy = !packet.body_offset,
+                          .loss_before = lane.lost && lane.last,
+                          .loss_inside = bundle.loss_inside};
+  index_.bundle_bytes += packet.body.size();
+  index_.lanes[id].has_switches |= bundle.has_switches;
   if (lane.last) {
     lane.last->loss_after = lane.lost;
     index_.bundles.add(*lane.last);
   } else {
-    // The last event that was read before this bundle, and so is missing. It is 0 if there was none.
-    const std::uint64_t missing =
-        std::max(fields.number(Tag::PreviousBundleEndTimestamp), fields.number(Tag::LastReadEventTimestamp));
+    const std::uint64_t missing = std::min(bundle.previous_end.value_or(0), *bundle.earliest);
     if (lane.lost || missing != 0)
-      index_.lanes[id].valid_from =
-          lane.lost ? place.earliest : checked_time(std::min(missing, earliest) + index_.clock_shift);
-    if (!fields.has(Tag::PreviousBundleEndTimestamp) && !fields.has(Tag::LastReadEventTimestamp))
-      lane.first = place.earliest;
+      index_.lanes[id].valid_from = lane.lost ? place.earliest : checked_time(missing + index_.clock_shift);
+    if (!bundle.previous_end) lane.first = place.earliest;
   }
   lane.last = place;
-  lane.lost = false;
+  lane.lost = bundle.loss_inside;
 }
 
 // Perfetto shows another clock's times as boot times. One shift for the whole trace keeps every duration as recorded.
-void Indexer::read_clock(const ProtoFields& bundle) {
-  using Tag = pb::FtraceEventBundle;
+void Indexer::read_clock(const BundleSummary& bundle) {
   static constexpr std::array<std::string_view, 5> clocks{"boot", "", "global", "local", "mono_raw"};
-  const std::uint64_t clock = bundle.number(Tag::FtraceClock);
-  if (clock != 0 && bundle.has(Tag::BootTimestamp) && bundle.has(Tag::FtraceTimestamp)) {
-    index_.clock_shift = bundle.number(Tag::BootTimestamp) - bundle.number(Tag::FtraceTimestamp);
-  } else {
-    index_.clock = clock < clocks.size() ? clocks[clock] : "";
-  }
+  const std::string_view clock = bundle.clock < clocks.size() ? clocks[bundle.clock] : "";
+  const auto shift = !bundle.clock_shift && clock == "mono_raw" ? raw_clock_shift_ : bundle.clock_shift;
+  index_.clock = shift ? "boot" : clock;
+  index_.clock_shift = shift.value_or(0);
 }
 
 void Indexer::read_tree(std::string_view tree, std::uint64_t time) {
@@ -264,7 +174,10 @@ void Indexer::read_tree(std::string_view tree, std::uint64_t time) {
         if (part == pb::Process::Cmdline && program.empty()) program = word.bytes.substr(word.bytes.rfind('/') + 1);
       });
       const Tid pid = fields.tid(pb::Process::Pid);
-      describe({from, pid, pid, fields.tid(pb::Process::Ppid), {}, names_.intern(program.substr(0, longest_program))});
+      const Tid parent = fields.tid(pb::Process::Ppid);
+      constexpr Tid kthreadd = 2;
+      if (pid == kthreadd || parent == kthreadd) program = {};  // A kernel thread has its name there.
+      describe({from, pid, pid, parent, {}, names_.intern(program.substr(0, longest_program))});
     }
   });
 }
@@ -299,6 +212,7 @@ void Indexer::read_symbols(std::string_view interned, const Sequence& sequence) 
 
 void Indexer::read_snapshot(std::string_view snapshot) {
   std::optional<Nanos> wall;
+  std::optional<Nanos> raw;
   std::optional<Nanos> boot;
   for_each_field<pb::ClockSnapshot>(snapshot, [&](pb::ClockSnapshot field, const ProtoValue& value) {
     if (field != pb::ClockSnapshot::Clocks) return;
@@ -306,8 +220,10 @@ void Indexer::read_snapshot(std::string_view snapshot) {
     const std::uint64_t time = clock.number(pb::Clock::Timestamp);
     if (time > EventWriter::latest_time) return;
     if (clock.number(pb::Clock::ClockId) == pb::realtime_clock) wall = static_cast<Nanos>(time);
+    if (clock.number(pb::Clock::ClockId) == pb::monotonic_raw_clock) raw = static_cast<Nanos>(time);
     if (clock.number(pb::Clock::ClockId) == pb::boottime_clock) boot = static_cast<Nanos>(time);
   });
+  if (raw && boot) raw_clock_shift_ = static_cast<std::uint64_t>(*boot - *raw);
   if (wall && boot) index_.wall_clock = WallClock{*wall - *boot};
 }
 
@@ -320,13 +236,16 @@ void Indexer::read_system(std::string_view system) {
 
 void Indexer::read_stats(std::string_view stats) {
   for_each_field<pb::TraceStats>(stats, [&](pb::TraceStats field, const ProtoValue& value) {
-    if (field == pb::TraceStats::BufferStats)
-      overwritten_ |= ProtoFields(value.bytes).number(pb::BufferStats::ChunksOverwritten) != 0;
+    if (field != pb::TraceStats::BufferStats) return;
+    for_each_field<pb::BufferStats>(value.bytes, [&](pb::BufferStats kind, const ProtoValue& count) {
+      overwritten_ |= kind == pb::BufferStats::ChunksOverwritten && count.number != 0;
+      discarded_ |= kind == pb::BufferStats::ChunksDiscarded && count.number != 0;
+    });
   });
 }
 
 void Indexer::finish() {
-  const bool ends_early = !index_.cut.empty() || !index_.damage.empty();
+  const bool ends_early = discarded_ || !index_.cut.empty() || !index_.damage.empty();
   for (std::size_t id = 0; id < lanes_.size(); ++id) {
     LaneState& lane = lanes_[id];
     if (!lane.last) continue;
@@ -348,7 +267,15 @@ void fail_time(std::uint64_t time) {
 
 PerfettoIndex index_perfetto(const File& file, NameTable& names) {
   PerfettoIndex index;
-  Indexer(index, names).read(file);
+  const auto read_machine = [&](std::uint64_t machine) {
+    Indexer indexer(index = PerfettoIndex(), names, machine);
+    indexer.read(file);
+    return indexer.other_machine();
+  };
+  constexpr std::uint64_t host = 0;
+  std::optional<std::uint64_t> other = read_machine(host);
+  if (other && index.lanes.empty()) other = read_machine(*other);
+  index.has_other_machines = other.has_value();
   return index;
 }
 

@@ -6,6 +6,7 @@
 #include <list>
 #include <utility>
 
+#include "io/read/perfetto/bundle_supply.h"
 #include "io/read/perfetto/perfetto_decoder.h"
 
 namespace timehist {
@@ -18,10 +19,11 @@ class PerfettoSource : public Source {
   PerfettoSource(Trace& trace, const ReadOptions& options, TraceInfo& info);
 
   bool read(EventWriter& out) override;
+  Errands* errands() override { return &bundles_.errands(); }
 
  private:
   struct HeldBundle {
-    std::string bytes;
+    std::vector<char> bytes;
     Nanos latest = 0;
   };
   // A CPU's events that have not gone out yet.
@@ -32,8 +34,8 @@ class PerfettoSource : public Source {
   };
 
   void start(EventWriter& out);
-  void load(const BundlePlace& place);
-  Nanos enqueue(Queue& queue, const BundlePlace& place, std::string_view bundle);
+  void load(BundlePlace place);
+  Nanos enqueue(Queue& queue, const BundlePlace& place, const std::vector<BundleEvent>& added);
   Nanos choose_horizon() const;
   bool release(Nanos horizon, EventWriter& out);
   Nanos complete_until() const { return bundles_.next() && !stopped_ ? bundles_.next()->earliest : end_of_time; }
@@ -41,8 +43,7 @@ class PerfettoSource : public Source {
 
   const PerfettoIndex& index_;
   TraceInfo& info_;
-  BundleList::Reader bundles_;
-  BundleParser parser_;
+  BundleSupply bundles_;
   PerfettoDecoder decoder_;
   std::vector<Queue> queues_;  // By CPU.
   bool stopped_ = false;
@@ -63,8 +64,8 @@ const PerfettoIndex& index_of_trace(Trace& trace) {
 PerfettoSource::PerfettoSource(Trace& trace, const ReadOptions& options, TraceInfo& info)
     : index_(index_of_trace(trace)),
       info_(info),
-      bundles_(index_.bundles, trace.input.file()),
-      parser_(trace.names, index_.clock_shift),
+      bundles_(index_.bundles, trace.input.file(), BundleParser(index_.clock_shift, !options.marks.empty()),
+               trace.names),
       decoder_(index_, options, trace.names, info),
       queues_(index_.cpu_count),
       damage_(index_.damage) {
@@ -82,7 +83,9 @@ PerfettoSource::PerfettoSource(Trace& trace, const ReadOptions& options, TraceIn
       "this Perfetto trace has no sched_switch events; add sched/sched_switch and sched/sched_waking to the "
       "ftrace_events of its linux.ftrace data source, and record again";
   if (index_.has_other_machines)
-    info.notes.emplace_back("the trace is of several machines, and only the first is read");
+    info.notes.emplace_back(
+        "the trace is of several machines, and only one is read: the host, or the first guest if the host has no "
+        "ftrace events");
 }
 
 bool PerfettoSource::read(EventWriter& out) {
@@ -92,7 +95,6 @@ bool PerfettoSource::read(EventWriter& out) {
     const Nanos horizon = choose_horizon();
     if (const Nanos complete = complete_until(); horizon >= complete && complete != end_of_time) {
       load(*bundles_.next());
-      bundles_.pop();
     } else {
       more = release(horizon, out);
     }
@@ -112,7 +114,7 @@ void PerfettoSource::start(EventWriter& out) {
   }
 }
 
-void PerfettoSource::load(const BundlePlace& place) {
+void PerfettoSource::load(BundlePlace place) {
   Queue& queue = queues_[index_.lanes[place.lane].cpu];
   const auto stop = [&](std::string_view cause) {
     stopped_ = true;
@@ -129,8 +131,8 @@ void PerfettoSource::load(const BundlePlace& place) {
   if (held_bytes_ > max_section_size)
     return stop(fmt::format("the bundles that overlap in time are over the limit of {} MiB", max_section_size >> 20));
   try {
-    HeldBundle& held = queue.bundles.emplace_back(HeldBundle{bundles_.bytes_of(place)});
-    held.latest = enqueue(queue, place, held.bytes);
+    HeldBundle& held = queue.bundles.emplace_back();
+    held.latest = enqueue(queue, place, bundles_.take(held.bytes));
   } catch (const Error& error) {
     stop(error.what());
   } catch (const protozero::exception&) {
@@ -139,8 +141,7 @@ void PerfettoSource::load(const BundlePlace& place) {
 }
 
 // Returns the time of its last event.
-Nanos PerfettoSource::enqueue(Queue& queue, const BundlePlace& place, std::string_view bundle) {
-  const std::vector<BundleEvent>& added = parser_.parse(bundle, place);
+Nanos PerfettoSource::enqueue(Queue& queue, const BundlePlace& place, const std::vector<BundleEvent>& added) {
   if (added.empty() || added.front().time != place.earliest) throw Error("the times in a bundle run backwards");
   if (added.back().time - earliest_ > EventWriter::longest_span) fail_time(added.back().time);
   latest_ = std::max(latest_, added.back().time);
@@ -150,6 +151,8 @@ Nanos PerfettoSource::enqueue(Queue& queue, const BundlePlace& place, std::strin
   const bool losses_count = index_.lanes[place.lane].has_switches;
   if (place.loss_before && losses_count)
     events.push_back({.time = place.earliest, .form = BundleEvent::Form::LossEnds});
+  if (place.loss_inside && losses_count)
+    events.push_back({.time = place.earliest, .form = BundleEvent::Form::LossBegins});
   events.insert(events.end(), added.begin(), added.end());
   if (place.loss_after && losses_count)
     events.push_back({.time = added.back().time, .form = BundleEvent::Form::LossBegins});
@@ -185,8 +188,10 @@ bool PerfettoSource::release(Nanos horizon, EventWriter& out) {
       throw Error(fmt::format("an event of CPU {} is damaged", cpu));
     }
     queue.done += static_cast<std::size_t>(end - left.begin());
-    for (; !queue.bundles.empty() && queue.bundles.front().latest <= horizon; queue.bundles.pop_front())
+    for (; !queue.bundles.empty() && queue.bundles.front().latest <= horizon; queue.bundles.pop_front()) {
       held_bytes_ -= queue.bundles.front().bytes.size();
+      bundles_.give_back(std::move(queue.bundles.front().bytes));
+    }
   }
   if (horizon == end_of_time) return false;
   out.promise(horizon + EventWriter::margin);

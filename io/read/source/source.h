@@ -19,6 +19,7 @@
 
 namespace timehist {
 
+class Errands;
 struct PerfettoIndex;
 
 // What lasts from one pass to the next.
@@ -91,6 +92,8 @@ class Source {
   // Throws CutShort if the data stops in mid-record, and Error if it is corrupt; the message says where, and the
   // events before it are kept.
   virtual bool read(EventWriter& out) = 0;
+  // What other threads can do ahead of read(), if the format has such work.
+  virtual Errands* errands() { return nullptr; }
 };
 
 // Tells the format by content. Throws Error, without the input's name, if the trace cannot be used.

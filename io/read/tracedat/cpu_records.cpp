@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace timehist {
@@ -9,11 +11,15 @@ namespace {
 
 constexpr std::size_t largest_block = 16 << 20;
 constexpr std::size_t most_for_all_blocks = 512 << 20;
+constexpr std::size_t most_for_reading_ahead = 16 << 20;
+constexpr std::size_t most_loads_ahead = 16;
 constexpr std::size_t block_header_size = 8;
 
 void check_block_size(const char* what, std::uint64_t size, std::size_t limit) {
   if (size > limit) throw Error(fmt::format("{} of {} bytes is over the limit of {} KiB", what, size, limit >> 10));
 }
+
+std::size_t share_of(std::size_t bytes, std::size_t readers) { return bytes / std::max<std::size_t>(readers, 1); }
 
 std::uint64_t u32_at(const File& file, std::uint64_t offset, ByteOrder order) {
   return order.u32(file.section(offset, 4, "a block").data());
@@ -43,86 +49,105 @@ std::uint64_t end_of_pages(const File& file, std::uint64_t offset, std::uint64_t
 
 }  // namespace
 
-CpuRecords::CpuRecords(const File& file, const DatBuffer& buffer, const CpuExtent& extent, Unpacker* unpacker,
-                       std::size_t readers)
-    : file_(&file),
+CpuRecords::CpuRecords(PageLoader& loader, const DatBuffer& buffer, const CpuExtent& extent, std::size_t readers)
+    : page_position_(extent.offset),
+      position_(extent.offset),
+      loader_(&loader),
       buffer_(&buffer),
-      unpacker_(unpacker),
-      memory_limit_(std::min(largest_block, most_for_all_blocks / readers)),
-      read_size_(std::max<std::size_t>(std::bit_floor(std::min<std::size_t>(64 << 10, (4 << 20) / readers)),
+      memory_limit_(std::min(largest_block, share_of(most_for_all_blocks, readers))),
+      read_size_(std::max<std::size_t>(std::bit_floor(std::min<std::size_t>(64 << 10, share_of(4 << 20, readers))),
                                        buffer.page.size)),
       offset_(extent.offset),
-      loaded_from_(extent.offset),
-      left_(extent.size) {
+      left_(extent.size),
+      most_bytes_ahead_(readers > 0 && loader.errands.has_helpers() ? most_for_reading_ahead / readers : 0) {
   check_block_size("a page", buffer.page.size, memory_limit_);
   if (!buffer.compressed) return;
   // The stated size may leave out the count, so the count decides.
-  cut_ = !file.holds(offset_, 4);
-  left_ = cut_ ? 0 : u32_at(file, offset_, buffer.page.order);
+  cut_ = !loader.file.holds(offset_, 4);
+  left_ = cut_ ? 0 : u32_at(loader.file, offset_, buffer.page.order);
   offset_ += 4;
 }
 
-std::uint64_t CpuRecords::page_position() const {
-  const std::size_t size = buffer_->page.size;
-  return loaded_from_ + (buffer_->compressed || used_ == 0 ? 0 : (used_ - 1) / size * size);
-}
-
-bool CpuRecords::next_page() {
-  const PageLayout& layout = buffer_->page;
-  do {
-    while (pages_.size() - used_ < layout.header_size()) {
-      used_ = pages_.size();
-      if (left_ == 0) return false;
-      loaded_from_ = offset_;
-      if (!(buffer_->compressed ? load_block() : load_pages())) {
-        cut_ = true;
-        left_ = 0;
-      }
+[[gnu::noinline]] bool CpuRecords::next_page() {
+  while (next_ == page_end_) {
+    if (!damage_.empty()) throw Error(std::exchange(damage_, {}));
+    while (pages_.empty()) {
+      if (!next_load()) return false;
     }
-    const std::string_view bytes = std::string_view(pages_.data(), pages_.size()).substr(used_, layout.size);
-    used_ += bytes.size();
-    page_ = RingPage(bytes, layout);
-    if (page_.lost()) lost = lost.value_or(0) + *page_.lost();
-  } while (!page_.next());
+    const PageLoad::Page& page = pages_.front();
+    pages_ = pages_.subspan(1);
+    page_end_ = loads_.front()->records.data() + page.end;
+    page_position_ = page.position;
+    if (page.lost) lost = lost.value_or(0) + *page.lost;
+    if (!page.damage.empty()) damage_ = page.damage;
+  }
   return true;
 }
 
-// These two return false if the file ends first, and leave in pages_ what there was.
-bool CpuRecords::load_pages() {
-  const std::uint64_t left = std::exchange(left_, 0);  // A failed read is not tried again.
-  const std::size_t wanted = std::min<std::uint64_t>(read_size_, left);
-  pages_.resize(used_ = wanted);
-  pages_.resize(file_->read_at(offset_, pages_));
-  used_ = 0;
-  offset_ += pages_.size();
-  left_ = left - pages_.size();
-  return pages_.size() == wanted;
+bool CpuRecords::next_load() {
+  if (active_ > 0) {
+    if (PageLoad& spent = *loads_.front(); depth_ > 0 && spent.bytes.size() > most_bytes_ahead_) {
+      spent.bytes = std::vector<char>();
+      spent.records = std::vector<PageLoad::Record>();
+    }
+    std::rotate(loads_.begin(), loads_.begin() + 1, loads_.begin() + static_cast<std::ptrdiff_t>(active_--));
+  }
+  next_ = page_end_ = nullptr;
+  if (active_ == 0 && !post_load(memory_limit_)) return false;
+  PageLoad& load = *loads_.front();
+  // A busy CPU needs several loads for one batch. Reading no further ahead than that keeps them in the cache.
+  if (!loader_->errands.finish(load) && most_bytes_ahead_ > 0) depth_ = std::min(depth_ + 1, most_loads_ahead);
+  while (active_ <= depth_ && post_load(most_bytes_ahead_ / depth_)) continue;
+  next_ = page_end_ = load.records.data();
+  bytes_ = load.bytes.data();
+  pages_ = load.pages;
+  position_ = load.plan.offset + load.plan.stored;
+  return true;
 }
 
-bool CpuRecords::load_block() {
+// Returns false at the end, or if the next load is larger.
+bool CpuRecords::post_load(std::size_t most_bytes) {
+  if (!planned_ && left_ > 0) planned_ = buffer_->compressed ? plan_block() : plan_pages();
+  if (!planned_ || planned_->size > most_bytes) return false;
+  if (active_ == loads_.size()) loads_.push_back(std::make_unique<PageLoad>(*loader_, *buffer_));
+  PageLoad& load = *loads_[active_++];
+  load.plan = std::move(*planned_);
+  planned_.reset();
+  loader_->errands.post(load);
+  return true;
+}
+
+PageLoad::Plan CpuRecords::plan_pages() {
+  const std::uint64_t end = loader_->file.size();
+  const std::size_t wanted = std::min<std::uint64_t>(read_size_, left_);
+  const std::size_t size = std::min<std::uint64_t>(wanted, end - std::min(offset_, end));
+  cut_ = size < wanted;
+  left_ = cut_ ? 0 : left_ - size;
+  const std::uint64_t offset = std::exchange(offset_, offset_ + size);
+  return {offset, offset, size, size};
+}
+
+std::optional<PageLoad::Plan> CpuRecords::plan_block() {
+  const File& file = loader_->file;
   const std::uint64_t left = std::exchange(left_, 0);  // With a damaged size, the next block cannot be found.
-  if (!file_->holds(offset_, block_header_size)) return false;
-  const std::string head = file_->section(offset_, block_header_size, "a block");
-  const std::uint64_t packed_size = buffer_->page.order.u32(head.data());
-  const std::uint64_t plain_size = buffer_->page.order.u32(&head[4]);
-  check_block_size("a compressed block", std::max(packed_size, plain_size), memory_limit_);
-  if (packed_size == 0) throw Error("a compressed block is empty");
-  left_ = left - 1;
-  offset_ += block_header_size;
-  const std::string packed = file_->section(offset_, std::min(packed_size, file_->size() - offset_), "a block");
-  offset_ += packed.size();
-  pages_.resize(used_ = plain_size);
-  if (packed.size() == packed_size) {
-    unpacker_->unpack_block(packed, pages_);
-  } else {
-    std::string_view in = packed;
-    std::span<char> room(pages_);
-    unpacker_->restart();
-    unpacker_->step(in, room);
-    pages_.resize(pages_.size() - room.size());
+  cut_ = !file.holds(offset_, block_header_size);
+  if (cut_) return std::nullopt;
+  PageLoad::Plan plan{offset_, offset_ + block_header_size};
+  try {
+    const std::string head = file.section(offset_, block_header_size, "a block");
+    const std::size_t packed_size = buffer_->page.order.u32(head.data());
+    const std::size_t plain_size = buffer_->page.order.u32(&head[4]);
+    check_block_size("a compressed block", std::max(packed_size, plain_size), memory_limit_);
+    if (packed_size == 0) throw Error("a compressed block is empty");
+    plan.stored = std::min<std::uint64_t>(packed_size, file.size() - plan.offset);
+    plan.size = plain_size;
+    plan.is_cut = cut_ = plan.stored < packed_size;
+    offset_ = plan.offset + plan.stored;
+    if (!cut_) left_ = left - 1;
+  } catch (const Error& error) {
+    plan.damage = error.what();
   }
-  used_ = 0;
-  return packed.size() == packed_size;
+  return plan;
 }
 
 std::vector<CpuExtent> find_extents(const File& file, const DatBuffer& buffer, std::uint64_t begin, std::uint64_t end) {

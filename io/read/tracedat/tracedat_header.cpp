@@ -134,7 +134,7 @@ void TraceDatHeader::read_version_7(InputBuffer& input, Cursor& cursor) {
   const std::string compression = cursor.c_string();
   cursor.c_string();
   if (compression == "zstd" || compression == "zlib") {
-    unpacker = Unpacker::make(compression == "zstd" ? Packing::Zstd : Packing::Gzip);
+    packing = compression == "zstd" ? Packing::Zstd : Packing::Gzip;
     info_.format += ", " + compression;
   } else if (compression != "none") {
     throw Error("its compression is neither zstd nor zlib; use 'trace-cmd convert --compression zstd'");
@@ -258,7 +258,8 @@ void TraceDatHeader::read_buffer_option(Cursor option) {
   const std::uint64_t section = option.u64();
   tabled_sections_.insert(section);
   DatBuffer buffer{.name = option.c_string(), .clock = option.c_string(), .page = {.size = option.u32()}};
-  buffer.compressed = file_.holds(section, dat_section_header_size) ? section_at(section).compressed : !!unpacker;
+  buffer.compressed =
+      file_.holds(section, dat_section_header_size) ? section_at(section).compressed : packing.has_value();
   for (std::uint32_t left = option.u32(); left > 0; --left)
     add_extent(buffer, {option.u32(), option.u64(), option.u64()});
   if (!buffer.cpus.empty()) buffers.push_back(std::move(buffer));
@@ -283,7 +284,7 @@ void TraceDatHeader::read_metadata(const Section& section) {
 TraceDatHeader::Section TraceDatHeader::section_at(std::uint64_t offset) const {
   const std::string head = file_.section(offset, dat_section_header_size, "a section");
   const ByteOrder order = info_.formats.order;
-  const bool compressed = (order.u16(&head[2]) & 1) != 0 && unpacker;
+  const bool compressed = (order.u16(&head[2]) & 1) != 0 && packing;
   return {order.u16(head.data()), compressed, offset + dat_section_header_size, order.u64(&head[8])};
 }
 
@@ -299,7 +300,7 @@ std::string TraceDatHeader::body_of(const Section& section) {
   }
   // A stream, so that memory grows with the data and not with the size that it claims.
   std::string plain;
-  unpacker->restart();
+  const std::unique_ptr<Unpacker> unpacker = Unpacker::make(packing.value_or(Packing::Zstd));
   std::string_view packed = block.take(packed_size);
   for (bool ended = plain_size == 0; !ended;) {
     const std::size_t done = plain.size();

@@ -34,7 +34,7 @@ class TraceDatHeader {
   std::string_view saved_name(Tid tid) const;
 
   std::vector<DatBuffer> buffers;
-  std::unique_ptr<Unpacker> unpacker;  // Null if nothing is compressed.
+  std::optional<Packing> packing;  // If anything is compressed.
   TimeCorrection time;
 
  private:

@@ -18,6 +18,7 @@ class TraceDatSource : public Source {
   TraceDatSource(Trace& trace, ReadOptions options, TraceInfo& info);
 
   bool read(EventWriter& out) override;
+  Errands* errands() override { return &loader_.errands; }
 
  private:
   // One CPU of one buffer, standing at its next record.
@@ -37,7 +38,7 @@ class TraceDatSource : public Source {
   };
   static bool ahead(const Lane* a, const Lane* b) { return a->time != b->time ? a->time > b->time : a > b; }
 
-  bool has_switches(const DatBuffer& buffer) const;
+  bool has_switches(const DatBuffer& buffer);
   void open_lanes();
   void check_clock() const;
   void start(EventWriter& out);
@@ -55,6 +56,7 @@ class TraceDatSource : public Source {
   TraceInfo& info_;
   const File& file_;
   TraceDatHeader header_;
+  PageLoader loader_{file_, header_.packing};
   std::vector<Lane> lanes_;
   std::vector<Lane*> waiting_;  // A heap, with the one that is furthest behind first.
   FactMemory fact_memory_;
@@ -87,10 +89,10 @@ TraceDatSource::TraceDatSource(Trace& trace, ReadOptions options, TraceInfo& inf
   std::make_heap(waiting_.begin(), waiting_.end(), ahead);
 }
 
-bool TraceDatSource::has_switches(const DatBuffer& buffer) const {
+bool TraceDatSource::has_switches(const DatBuffer& buffer) {
   constexpr std::size_t records_to_try = 1 << 16;
   for (const CpuExtent& extent : buffer.cpus) {
-    CpuRecords records(file_, buffer, extent, header_.unpacker.get(), 1);
+    CpuRecords records(loader_, buffer, extent, 0);
     try {
       for (std::size_t left = records_to_try / buffer.cpus.size(); left > 0 && records.next(); --left) {
         const EventFormat* format = info_.formats.find(buffer.page.order.u16(records.record().data()));
@@ -124,8 +126,8 @@ void TraceDatSource::open_lanes() {
       continue;
     }
     for (const CpuExtent& extent : buffer.cpus) {
-      lanes_.push_back({CpuRecords(file_, buffer, extent, header_.unpacker.get(), lane_count), &buffer,
-                        static_cast<CpuId>(extent.cpu), switching[i]});
+      lanes_.push_back(
+          {CpuRecords(loader_, buffer, extent, lane_count), &buffer, static_cast<CpuId>(extent.cpu), switching[i]});
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <random>
 #include <set>
+#include <utility>
 
 #include "io/read/perfetto/bundle_list.h"
 #include "test/support/cast.h"
@@ -92,6 +93,65 @@ TEST_CASE("our own Perfetto export reads back to the same rows") {
   }
 }
 
+TEST_CASE("the export of a row of no thread reads back as one") {
+  Schedule s;
+  s.running(cast::a).at(1_ms).switch_to(cast::b, Leaves::Preempted).at(3_ms).sleep();
+  const TempDir dir;
+  timehist_output({"timeline", "-i", write_as(dir / "t", s.trace(), "pftrace"), "-o", dir / "a.pftrace"});
+  CHECK(column_of(timehist_csv({"-i", dir / "a.pftrace"}), "tid") == Lines{"", "102"});
+}
+
+TEST_CASE("a Perfetto event is read whatever the order and the size of its fields") {
+  const auto rows_with = [](Ns start, int prio, bool reversed) {
+    std::vector<Proto> events;
+    for (int tid = 1; tid <= 3; ++tid) {
+      const Ns time = start + tid * 1_ms;
+      Proto fields = Proto().bytes(1, "from").number(2, tid).number(3, prio).number(4, 1);
+      fields = reversed ? Proto()
+                              .number(7, prio)
+                              .number(6, tid + 1)
+                              .bytes(5, "to")
+                              .number(4, 1)
+                              .number(3, prio)
+                              .number(2, tid)
+                              .bytes(1, "from")
+                        : fields.bytes(5, "to").number(6, tid + 1).number(7, prio);
+      events.push_back(reversed ? Proto().message(4, fields).number(2, tid).number(1, time)
+                                : Proto().number(1, time).number(2, tid).message(4, fields));
+    }
+    return pftrace_rows(trace_of({packet_of(bundle_of(0, events))}));
+  };
+  const Ns start = GENERATE(Ns{0}, Ns{1} << 55, Ns{1} << 60);
+  const int prio = GENERATE(-1, 120, 139);
+  const CsvRows rows = rows_with(start, prio, GENERATE(false, true));
+  REQUIRE(column_of(rows, "tid") == Lines{"1", "2", "3"});
+  CHECK(rows[1].at("time_ns") == std::to_string(start + 2_ms));
+  CHECK(rows[1].at("prio") == std::to_string(prio));
+  CHECK(rows[1].at("comm") == "from");
+  CHECK(rows[1].at("next_comm") == "to");
+}
+
+TEST_CASE("a Perfetto trace is read on past a packet that is too large to look at ahead") {
+  const Proto before = packet_of(bundle_of(0, {switch_event(1_s, 0, 7)}));
+  const Proto after = packet_of(bundle_of(0, {switch_event(2_s, 7, 0)}));
+  const Proto large = Proto().bytes(56, std::string(GENERATE(1 << 20, 9 << 20), 'x'));
+  CHECK(column_of(pftrace_rows(trace_of({before, large, after})), "run_ns") == Lines{"", "1000000000"});
+}
+
+TEST_CASE("of a Perfetto trace of several machines, the host is read, or else a guest") {
+  const auto kernel = [](const char* release) {
+    return Proto().message(45, Proto().message(1, Proto().bytes(3, release)));
+  };
+  const Proto host = packet_of(bundle_of(0, {switch_event(1_s, 7, 0, 0x40)}));
+  const Proto guest = packet_of(bundle_of(0, {switch_event(2_s, 8, 0, 0x40)}), 3).number(98, 5);
+  const Outcome both = read_pftrace(trace_of({kernel("6.1"), guest, host}).str());
+  CHECK(column_of(parse_csv(both.out), "tid") == Lines{"7"});
+  CHECK_THAT(both.err, has("several machines"));
+  const Outcome one = read_pftrace(trace_of({kernel("6.1"), kernel("4.9").number(98, 5), guest}).str());
+  CHECK(column_of(parse_csv(one.out), "state") == Lines{"X"});
+  CHECK_THAT(one.err, !has("several machines"));
+}
+
 TEST_CASE("the bits of a state in a Perfetto trace follow the kernel's version") {
   const auto states = [](const std::string& release, const std::vector<int>& all_bits) {
     std::vector<Proto> events;
@@ -104,6 +164,7 @@ TEST_CASE("the bits of a state in a Perfetto trace follow the kernel's version")
   };
   CHECK(states("5.10.107-android13", {0, 1, 2, 0x40, 0x80, 0x100}) == Lines{"R", "S", "D", "P", "I", "R+"});
   CHECK(states("4.9.1", {0, 0x82, 0x40, 0x200, 0x402, 0x1000}) == Lines{"R", "D", "X", "P", "I", "R+"});
+  CHECK(states("3.18.140", {0, 0x400}) == Lines{"R", "R+"});
   CHECK(states("", {0, 0x40, 0x800}) == Lines{"R", "X", "R+"});
 }
 
@@ -111,6 +172,14 @@ TEST_CASE("a Perfetto trace's other clock is shifted to boot time") {
   Proto bundle = bundle_of(0, {switch_event(1_s, 0, 7), switch_event(2_s, 7, 0)});
   bundle.number(5, 2).number(6, 3_s).number(7, 13_s);
   CHECK(column_of(pftrace_rows(trace_of({packet_of(bundle)})), "time_ns") == Lines{"11000000000", "12000000000"});
+}
+
+TEST_CASE("a Perfetto trace's raw monotonic clock is shifted by the snapshot of all clocks") {
+  const Proto clocks =
+      Proto().message(1, Proto().number(1, 5).number(2, 3_s)).message(1, Proto().number(1, 6).number(2, 13_s));
+  const Proto bundle = bundle_of(0, {switch_event(1_s, 0, 7)}).number(5, 4);
+  CHECK(column_of(pftrace_rows(trace_of({Proto().message(6, clocks), packet_of(bundle)})), "time_ns") ==
+        Lines{"11000000000"});
 }
 
 TEST_CASE("a loss in a Perfetto trace makes a wait on another CPU unknown, though it is told later") {
@@ -124,6 +193,21 @@ TEST_CASE("a loss in a Perfetto trace makes a wait on another CPU unknown, thoug
   CHECK(last_wait(packet_of(after)) == "2000000000");
   CHECK(last_wait(packet_of(Proto(after).number(3, 1))).empty());
   CHECK(last_wait(packet_of(after).number(42, 1)).empty());
+}
+
+TEST_CASE("a page that Perfetto could not parse, and the time after its buffer filled up, are gaps") {
+  const Proto other =
+      packet_of(bundle_of(1, {switch_event(1_s, 7, 0), switch_event(3_s, 0, 7), switch_event(4_s, 7, 0)}));
+  const auto last_wait = [&](const Proto& bundle, const Proto& stats) {
+    const Proto trace = trace_of({other, packet_of(bundle), Proto().message(35, Proto().message(1, stats))});
+    return rows_where(pftrace_rows(trace), "tid", "7").back().at("wait_ns");
+  };
+  const Proto early = bundle_of(0, {switch_event(2_s, 0, 8)});
+  const Proto lasting = bundle_of(0, {switch_event(2_s, 0, 8), switch_event(9_s, 8, 0)});
+  CHECK(last_wait(early, Proto().number(18, 0)) == "2000000000");
+  CHECK(last_wait(early, Proto().number(18, 4)).empty());
+  CHECK(last_wait(lasting, Proto().number(18, 0)) == "2000000000");
+  CHECK(last_wait(Proto(lasting).message(8, Proto().number(1, 2_s).number(2, 7)), Proto().number(18, 0)).empty());
 }
 
 TEST_CASE("a CPU of a Perfetto trace is not trusted before its data become valid") {
@@ -189,24 +273,44 @@ TEST_CASE("a long list of Perfetto's bundles is sorted on disk") {
   CHECK(sorted == times);
 }
 
-TEST_CASE("the traces of real phones give every switch, and the run times that Perfetto computes") {
-  const auto [name, switches] =
-      GENERATE(table<std::string, std::size_t>({{"android13_compact", 11'086}, {"android_4.19_plain", 15'267}}));
+TEST_CASE("the traces of real phones give every switch, and the times that Perfetto computes") {
+  // Of the compact trace's 367 threads, 16 have a delay that only one side counts; docs/inputs.md says which.
+  const auto [name, switches, equal_delays] = GENERATE(
+      table<std::string, std::size_t, int>({{"android13_compact", 11'086, 351}, {"android_4.19_plain", 15'267, 161}}));
   const auto stem = shared_path("traces/phones");
   SKIP_UNLESS_SHARED(stem);
   const CsvRows rows = timehist_csv({"-i", *stem + "/" + name + ".pftrace.xz"});
   CHECK(rows.size() == switches);
-  std::map<std::string, std::int64_t> ours;
+  const bool is_compact = name.ends_with("compact");
+  struct Sums {
+    std::int64_t run = 0;
+    std::int64_t delay = 0;
+    int runs = 0;
+    bool was_asleep = false;
+  };
+  std::map<std::string, Sums> ours;
   std::map<std::string, int> rows_of_cpu;
   for (const CsvRow& row : rows) {
-    // Perfetto drops each CPU's first compact switch, and so the run that it begins.
-    if (++rows_of_cpu[row.at("cpu")] == 2 && name.ends_with("compact")) continue;
-    ours[row.at("tid")] += row.at("run_ns").empty() ? 0 : std::stoll(row.at("run_ns"));
+    Sums& sums = ours[row.at("tid")];
+    // Perfetto ignores sched_wakeup, which is all that the plain trace has.
+    const bool was_asleep = std::exchange(sums.was_asleep, !row.at("state").starts_with('R'));
+    const bool is_first = row.at("wait_ns").empty();
+    const bool needs_wakeup = is_first ? row.at("woken_by") != "task" : was_asleep;  // A new thread does not.
+    if (!row.at("delay_ns").empty() && (is_compact || !needs_wakeup)) sums.delay += std::stoll(row.at("delay_ns"));
+    // It drops each CPU's first compact switch, and so the run that it begins.
+    if ((++rows_of_cpu[row.at("cpu")] == 2 && is_compact) || row.at("run_ns").empty()) continue;
+    sums.run += std::stoll(row.at("run_ns"));
+    ++sums.runs;
   }
+  int equal = 0;
   for (const CsvRow& thread : parse_csv(read_file(*stem + "/" + name + ".threads.csv"))) {
     CAPTURE(name, thread.at("tid"));
-    CHECK(ours[thread.at("tid")] == std::stoll(thread.at("running_ns")));
+    const Sums& sums = ours[thread.at("tid")];
+    CHECK(sums.run == std::stoll(thread.at("running_ns")));
+    CHECK(sums.runs == std::stoi(thread.at("slices")));
+    equal += sums.delay == std::stoll(thread.at("runnable_ns")) ? 1 : 0;
   }
+  CHECK(equal == equal_delays);
 }
 
 }  // namespace timehist::test

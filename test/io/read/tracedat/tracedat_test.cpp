@@ -46,6 +46,21 @@ std::size_t check_known_figures(const CsvRows& rows, const CsvRows& whole) {
 
 }  // namespace
 
+TEST_CASE("a trace.dat or Perfetto trace gives the same bytes with any number of threads, also when damaged") {
+  const std::string format = GENERATE("dat", "dat-zstd", "pftrace", "pftrace-plain");
+  static const Simulation made = simulate({.seed = 5, .cpus = 3, .events = 60'000, .irq_events = true});
+  const TempDir dir;
+  std::string bytes = read_file(write_as(dir / "t", made.trace, format));
+  if (GENERATE(false, true)) bytes.replace(bytes.size() * 2 / 3, 5000, 5000, '\xff');
+  const Arguments arguments{"-i", write_file(dir / "t", bytes), "-w", "--format", "csv"};
+  const Outcome alone = run_timehist(arguments + Arguments{"-j1"});
+  const Outcome together = run_timehist(arguments + Arguments{"-j4"});
+  CAPTURE(format);
+  CHECK(alone.out.size() > 1'000'000);
+  CHECK((alone.out == together.out));
+  CHECK(alone.err == together.err);
+}
+
 TEST_CASE("one schedule gives the true rows in every form of trace.dat") {
   const std::string format = GENERATE(from_range(format_names("dat")));
   CAPTURE(format);
