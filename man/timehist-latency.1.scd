@@ -45,9 +45,14 @@ selects the delays after which the thread ran on one of those CPUs.
 	Measure the lengths of the slices that programs marked, chosen as in
 	*timehist-why*(1). One that is still open at the end counts as a lower bound.
 
-*--sort* _FIGURE_
+*--runtime*
+	Add each row's run time, as *timehist -s* counts it. What ran but never waited
+	then gets a row too.
+
+*-s*, *--sort* _FIGURE_[,_FIGURE_...]
 	Sort, greatest first, by *count*, *total*, *mean*, *min*, *p50*, *p90*, *p99*,
-	*p99.9* or *max* (the default).
+	*p99.9*, *max* (the default) or *runtime*, which implies *--runtime*. As in perf,
+	*avg* is *mean* and *switch* is *count*. A later figure breaks ties.
 
 *--top* _N_
 	Show only the first _N_ rows.

@@ -58,23 +58,26 @@ class LatencyCommand : public Command {
                     {"cpu", GroupBy::Cpu},
                     {"prio", GroupBy::Priority}});
     pass_.add_to(options);
-    report_.add_to(options);
+    options.flag("runtime", "add each row's run time, and rows for what ran but never waited", run_time_);
+    report_.add_to(options, true);
     common_.add_to(options);
   }
 
   int run() override {
     Session session(common_.input, common_.criteria);
     Latency latency(by_, pass_.kind, session.filter(), by_ == GroupBy::Cgroup ? &session.cgroups() : nullptr);
-    const Outcome& outcome = pass_.run(session, latency).outcome;
-    return report_.deliver(describe_groups(latency, by_, pass_.noun(), session.names()), pass_.evidence(), &latency,
-                           session, common_.output, [&](Output& out) {
-                             const Wait& worst = latency.worst();
-                             if (!worst.task.exists()) return;
-                             out.print("\nThe worst {} was {}{}, of {}. To see why:\n  {}\n", pass_.noun(),
-                                       worst.open ? "at least " : "", duration_text(worst.delay()),
-                                       task_label(outcome.tasks[worst.task.id].ref, session.names()),
-                                       why_hint(common_.input, worst, pass_.slices));
-                           });
+    run_time_ |= report_.sorts_by_run_time();
+    Latency::RunTimes run_times(latency);
+    const Outcome& outcome = pass_.run(session, latency, run_time_ ? Pass{{&run_times}} : Pass{}).outcome;
+    Distributions groups = describe_groups(latency, by_, pass_.noun(), session.names());
+    if (run_time_) groups.run_time = [&latency](std::size_t row) { return latency.all_groups()[row]->run; };
+    return report_.deliver(groups, pass_.evidence(), &latency, session, common_.output, [&](Output& out) {
+      const Wait& worst = latency.worst();
+      if (!worst.task.exists()) return;
+      out.print("\nThe worst {} was {}{}, of {}. To see why:\n  {}\n", pass_.noun(), worst.open ? "at least " : "",
+                duration_text(worst.delay()), task_label(outcome.tasks[worst.task.id].ref, session.names()),
+                why_hint(common_.input, worst, pass_.slices));
+    });
   }
 
  private:
@@ -82,6 +85,7 @@ class LatencyCommand : public Command {
   DistributionReport report_;
   GroupBy by_ = GroupBy::Thread;
   LatencyPass pass_;
+  bool run_time_ = false;
 };
 
 }  // namespace

@@ -1,8 +1,17 @@
 #include "cmd/run/distribution_report.h"
 
+#include "core/select/name_list.h"
 #include "io/write/table_printer.h"
 
 namespace timehist {
+namespace {
+
+const Figure* latency_sort_key(std::string_view name) {
+  if (name == "runtime") return by_run_time;
+  return &figure_named(name == "avg" ? "mean" : name == "switch" ? "count" : name, ", runtime, avg, switch");
+}
+
+}  // namespace
 
 const Figure& figure_named(std::string_view name, std::string_view others) {
   if (const Figure* figure = find_figure(name)) return *figure;
@@ -11,10 +20,17 @@ const Figure& figure_named(std::string_view name, std::string_view others) {
   throw UsageError(fmt::format("'{}' is not one of {}{}", name, names, others));
 }
 
-void DistributionReport::add_to(Options& options) {
-  Option& sort = options.value("sort", "FIGURE", "count, total, mean, min, p50, p90, p99, p99.9 or max (default)",
-                               [this](const std::string& name) { layout_.sort = &figure_named(name); });
+void DistributionReport::add_to(Options& options, bool for_latency) {
+  const std::string help = for_latency ? "count, total, mean, min, p50, p90, p99, p99.9, max (default) or runtime"
+                                       : "count, total, mean, min, p50, p90, p99, p99.9 or max (default)";
+  Option& sort =
+      options.value(for_latency ? "sort,s" : "sort", "LIST", help, [this, for_latency](const std::string& list) {
+        layout_.sort.clear();
+        for (const std::string& name : split_list(list))
+          layout_.sort.push_back(for_latency ? latency_sort_key(name) : &figure_named(name));
+      });
   for (const Figure& figure : figures) sort.choices.emplace_back(figure.name);
+  if (for_latency) sort.choices.insert(sort.choices.end(), {"runtime", "avg", "switch"});
   options.count("top", "only the first N rows", layout_.top, 1, 1'000'000'000);
   options.flag("histogram", "draw each row's distribution", layout_.histogram);
   gate_.add_to(options, "exit with 3 if any row exceeds a limit, as in 'p99>2ms'", [](const Limit& limit) {

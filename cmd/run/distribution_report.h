@@ -1,6 +1,8 @@
 // The options and the final report that `latency` and `span` share.
 #pragma once
 
+#include <algorithm>
+
 #include "cmd/run/gate.h"
 #include "io/write/reports/distribution_printer.h"
 
@@ -9,7 +11,9 @@ namespace timehist {
 class DistributionReport {
  public:
   // --sort, --top, --histogram, --fail-if and --allow-gaps.
-  void add_to(Options& options);
+  // For `latency`, --sort is also perf's -s, with its keys.
+  void add_to(Options& options, bool for_latency = false);
+  bool sorts_by_run_time() const { return std::ranges::find(layout_.sort, by_run_time) != layout_.sort.end(); }
 
   void disqualify(std::string reason) { gate_.disqualify(std::move(reason)); }
 

@@ -16,20 +16,28 @@ namespace timehist {
   return index;
 }
 
-Distribution& Latency::delays_of(const TaskRef& task, CpuId cpu, Prio prio, Nanos time) {
+LatencyGroup& Latency::group_of(const TaskRef& task, CpuId cpu, Prio prio, Nanos time) {
   const std::size_t index = by_ == GroupBy::Thread     ? index_of(task.id)
                             : by_ == GroupBy::Cpu      ? cpu
                             : by_ == GroupBy::Cgroup   ? index_of_cgroup(task.id, time)
                             : by_ == GroupBy::Priority ? std::clamp<int>(prio, -1, 255) + 1
                                                        : index_of(task.id);
-  return groups_.ensure(index).delays;
+  return groups_.ensure(index);
+}
+
+void Latency::RunTimes::on(const Slice& slice) {
+  Filter& filter = latency_.filter_;
+  if (slice.task.tid <= idle_tid || slice.start == Start::Unknown || !filter.shows(slice)) return;
+  Nanos& run = latency_.group_of(slice.task, slice.cpu, slice.filtered_prio(), slice.end).run;
+  run = std::max<Nanos>(run, 0) + slice.interval().clipped_to(filter.window()).length();
 }
 
 [[gnu::noinline]] void Latency::on(const Doubt& doubt) {
   if (!doubt.is_delay() || (kind_ == DelayKind::Preempt && doubt.about == Doubt::About::DelayAfterSleep)) return;
   if (!filter_.concerns(doubt) || (by_ == GroupBy::Cpu && doubt.cpu == no_cpu)) return;
   ++unseen_count_;
-  delays_of(doubt.task, doubt.cpu, doubt.prio, doubt.stretch.end).add_unseen(doubt.stretch.length(), doubt.stretch.end);
+  group_of(doubt.task, doubt.cpu, doubt.prio, doubt.stretch.end)
+      .delays.add_unseen(doubt.stretch.length(), doubt.stretch.end);
 }
 
 void Latency::on(const Wait& wait) {
@@ -39,7 +47,7 @@ void Latency::on(const Wait& wait) {
 
 void Latency::add(const Wait& wait) {
   if (by_ == GroupBy::Cpu && wait.cpu == no_cpu) return;
-  Distribution& delays = delays_of(wait.task, wait.cpu, wait.prio, wait.end);
+  Distribution& delays = group_of(wait.task, wait.cpu, wait.prio, wait.end).delays;
   const Nanos delay = wait.end - wait.ready;
   wait.open ? delays.add_unfinished(delay, wait.end) : delays.add(delay, wait.end);
   if (delay > worst_.delay()) worst_ = wait;
@@ -51,14 +59,15 @@ void Latency::merge_threads(const TaskTable& tasks) {
   tsl::robin_map<std::size_t, LatencyGroup*> firsts;
   for (std::size_t i = 0; i < groups_.size(); ++i) {
     LatencyGroup& thread = groups_[i];
-    if (thread.delays.empty() && !thread.delays.unseen) continue;
+    if (!thread.has_figures() && !thread.delays.unseen) continue;
     if (by_ == GroupBy::Process) thread.task = tasks[leaders[i]].ref;
     const std::size_t key = by_ == GroupBy::Process ? index_of(thread.task.id) : index_of(thread.task.name);
     LatencyGroup& first = *firsts.try_emplace(key, &thread).first->second;
     if (&first == &thread) continue;
-    first.threads = (first.delays.empty() ? 0 : first.threads) + (thread.delays.empty() ? 0 : 1);
+    first.threads = (first.has_figures() ? first.threads : 0) + (thread.has_figures() ? 1 : 0);
     first.delays.merge(thread.delays);
-    thread.delays = {};
+    if (known(thread.run)) first.run = std::max<Nanos>(first.run, 0) + thread.run;
+    thread = {};
   }
 }
 
@@ -72,11 +81,11 @@ void Latency::finish(const Outcome& outcome) {
   }
   if (by_ == GroupBy::Process || by_ == GroupBy::Comm) merge_threads(outcome.tasks);
   for (std::size_t i = 0; i < groups_.size(); ++i) {
-    if (!groups_[i].delays.empty() || groups_[i].delays.unseen) found_.push_back(&groups_[i]);
+    if (groups_[i].has_figures() || groups_[i].delays.unseen) found_.push_back(&groups_[i]);
     seen_count_ += groups_[i].delays.stats.count();
   }
-  const auto has_delays = [](const LatencyGroup* group) { return !group->delays.empty(); };
-  seen_groups_ = std::stable_partition(found_.begin(), found_.end(), has_delays) - found_.begin();
+  const auto has_figures = [](const LatencyGroup* group) { return group->has_figures(); };
+  seen_groups_ = std::stable_partition(found_.begin(), found_.end(), has_figures) - found_.begin();
 }
 
 }  // namespace timehist

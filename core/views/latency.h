@@ -23,10 +23,26 @@ struct LatencyGroup {
   TaskRef task;         // The thread, the process's leader, or any thread of that name. Names are the final ones.
   int number = 0;       // The CPU or the priority. A cgroup has its path as the name of `task`.
   int threads = 1;      // In a process, or with that name.
+  Nanos run = unknown;  // Only with Latency::RunTimes.
+
+  bool has_figures() const { return !delays.empty() || known(run); }
 };
 
 class Latency : public Sink {
  public:
+  // Put this in the pass too, and each group has its run time, also if it had no delay.
+  class RunTimes : public Sink {
+   public:
+    explicit RunTimes(Latency& latency) : latency_(latency) {}
+
+    Wanted wanted() const override { return {.slices = true}; }
+    void consume(const RecordBatch& batch) override { batch.visit(*this); }
+    void on(const Slice& slice);
+
+   private:
+    Latency& latency_;
+  };
+
   // `cgroups` is needed only to group by them.
   Latency(GroupBy by, DelayKind kind, Filter& filter, const Cgroups* cgroups = nullptr)
       : by_(by), kind_(kind), filter_(filter), cgroups_(cgroups) {}
@@ -47,7 +63,7 @@ class Latency : public Sink {
 
  private:
   void on(const Doubt& doubt);
-  Distribution& delays_of(const TaskRef& task, CpuId cpu, Prio prio, Nanos time);
+  LatencyGroup& group_of(const TaskRef& task, CpuId cpu, Prio prio, Nanos time);
   std::size_t index_of_cgroup(TaskId task, Nanos time);
   void merge_threads(const TaskTable& tasks);
 

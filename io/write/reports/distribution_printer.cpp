@@ -1,6 +1,7 @@
 #include "io/write/reports/distribution_printer.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "io/base/name_forms.h"
 #include "io/base/units.h"
@@ -11,15 +12,19 @@ namespace {
 
 // Greatest first. A thread that never got its CPU ranks by how long it has waited.
 std::vector<std::size_t> sorted_groups(const Distributions& groups, const DistributionLayout& layout) {
-  std::vector<std::pair<std::int64_t, std::size_t>> ranked;
-  ranked.reserve(groups.keys.rows);
-  for (std::size_t i = 0; i < groups.keys.rows; ++i) {
-    const Distribution& group = groups.of(i);
-    ranked.emplace_back(-(group.stats.count() > 0 ? layout.sort->of(group.stats) : at_least(*layout.sort, group)), i);
+  std::vector<std::size_t> order(groups.keys.rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::int64_t> values(order.size());
+  for (auto figure = layout.sort.rbegin(); figure != layout.sort.rend(); ++figure) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const Distribution& group = groups.of(i);
+      values[i] = *figure == by_run_time    ? groups.run_time(i)
+                  : group.stats.count() > 0 ? (*figure)->of(group.stats)
+                                            : at_least(**figure, group);
+    }
+    std::ranges::stable_sort(order, [&values](std::size_t a, std::size_t b) { return values[a] > values[b]; });
   }
-  std::sort(ranked.begin(), ranked.end());
-  std::vector<std::size_t> order(layout.top > 0 ? std::min(layout.top, ranked.size()) : ranked.size());
-  for (std::size_t i = 0; i < order.size(); ++i) order[i] = ranked[i].second;
+  if (layout.top > 0) order.resize(std::min(layout.top, order.size()));
   return order;
 }
 
@@ -28,6 +33,9 @@ Table table_of(const Distributions& groups, const std::vector<std::size_t>& orde
   for (const Column& key : groups.keys.columns) {
     table.add(key.key, key.title, key.unit, [&](std::size_t row) { return key.cell(order[row]); });
   }
+  if (groups.run_time)
+    table.add("run_ns", "run time", Unit::Duration,
+              [&](std::size_t row) { return if_known(groups.run_time(order[row])); });
   const auto stats = [&](std::size_t row) -> const DeltaStats& { return groups.of(order[row]).stats; };
   for (const Figure& figure : figures) {
     table.add(std::string(figure.key), std::string(figure.name), figure.is_duration() ? Unit::Duration : Unit::Count,

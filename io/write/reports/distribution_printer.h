@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "core/model/table.h"
 #include "core/stats/distribution.h"
@@ -17,11 +18,15 @@ struct Distributions {
   std::string noun;                                     // One of the things measured: "delay".
   std::string unfinished;                               // What one still is if the trace ends first: "waiting".
   std::size_t unlisted = 0;  // Groups after the rows, of which nothing was seen. Only a gate looks at them.
+  std::function<Nanos(std::size_t group)> run_time = {};  // If it is to be shown.
 };
 
+// In place of a figure to sort by.
+inline constexpr const Figure* by_run_time = nullptr;
+
 struct DistributionLayout {
-  const Figure* sort = find_figure("max");
-  std::size_t top = 0;  // 0 means all.
+  std::vector<const Figure*> sort{find_figure("max")};  // Each breaks the ties of the one before.
+  std::size_t top = 0;                                  // 0 means all.
   bool histogram = false;
 };
 

@@ -110,6 +110,40 @@ TEST_CASE("latency sorts, cuts and draws") {
   CHECK(sum_of(timehist_csv(sample + Arguments{"-t", "1466", "--histogram"}), "count") == 217);
 }
 
+TEST_CASE("latency takes perf's sort keys, and several of them") {
+  // A waits 1 ms twice and B 3 ms once. C never waits, and runs longest.
+  Schedule s(2);
+  s.at(0, 1).switch_to(cast::c).at(0, 0).wake(cast::a).at(1_ms).switch_to(cast::a).wake(cast::b);
+  s.at(4_ms).switch_to(cast::b, Leaves::Preempted).at(5_ms).switch_to(cast::a).at(6_ms).sleep().at(9_ms, 1).sleep();
+  const MadeRecording made(s);
+  const auto order_by = [&made](const std::string& keys) {
+    return column_of(made.csv({"latency", "-s", keys}), "comm");
+  };
+  CHECK(order_by("avg") == Lines{"B", "A"});
+  CHECK(order_by("switch") == Lines{"A", "B"});
+  CHECK(order_by("switch,max") == Lines{"A", "B"});
+  CHECK(order_by("runtime") == Lines{"C", "A", "B"});
+  CHECK(column_of(made.csv({"latency", "--runtime"}), "run_ns") == Lines{"1000000", "4000000", "9000000"});
+  CHECK(column_of(made.csv({"latency", "--by", "cpu", "-s", "runtime", "--time", "+2ms,+8ms"}), "run_ns") ==
+        Lines{"6000000", "4000000"});
+  CHECK(made.run({"latency", "--runtime", "--allow-gaps", "--fail-if", "min>5ms"}).status == 0);
+  CHECK_THAT(made.run({"latency", "-s", "time"}).err, has("runtime"));
+}
+
+TEST_CASE("a later sort key breaks ties") {
+  Schedule s(1);
+  s.at(0).wake(cast::a).wake(cast::b).at(1_ms).switch_to(cast::a).at(2_ms).switch_to(cast::b).at(3_ms).sleep();
+  CHECK(column_of(MadeRecording(s).csv({"latency", "-s", "switch"}), "comm") == Lines{"A", "B"});
+  CHECK(column_of(MadeRecording(s).csv({"latency", "-s", "switch,max"}), "comm") == Lines{"B", "A"});
+}
+
+TEST_CASE("latency's run times add up to the summary's, however it groups") {
+  const MadeRecording made(simulate().trace);
+  const std::string by = GENERATE("thread", "process", "comm", "cpu", "prio");
+  CHECK(sum_of(made.csv({"latency", "--runtime", "--by", by}), "run_ns") ==
+        sum_of(rows_where(made.csv({"-s"}), "cpu", ""), "run_ns"));
+}
+
 TEST_CASE("latency ends with a why command that explains its worst delay") {
   const Outcome why = run_shell(lines_of(timehist_output({"latency", "-i", sample_recording()})).back());
   CHECK(why.status == 0);
