@@ -265,7 +265,8 @@ recording starts and ends.
 # ENVIRONMENT
 
 *TIMEHIST_PAGER*, *PAGER*
-	The pager; the default is *less*, with *LESS=FRX* unless that is set. Empty or
+	The pager; the default is *less*, with *LESS=FRSX* unless that is set, so a wide
+	row is not wrapped and the arrow keys scroll sideways. Empty or
 	*cat* means none.
 
 *NO_COLOR*

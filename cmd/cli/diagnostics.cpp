@@ -4,6 +4,7 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include "io/base/name_forms.h"
+#include "io/write/output.h"
 
 namespace timehist {
 namespace {
@@ -19,7 +20,12 @@ spdlog::logger& logger() {
 
 void log_line(spdlog::level::level_enum level, std::string_view message) {
   if (!logger().should_log(level)) return;
-  const std::string line = terminal_text(message);
+  std::string line = terminal_text(message);
+  if (const std::size_t width = paged_message_width(); width > 0) {
+    const std::size_t indent = logger().name().size() + 2;
+    line = wrapped(line, indent, width).erase(0, indent);
+    line.pop_back();
+  }
   logger().log(level, spdlog::string_view_t(line));
 }
 

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 
@@ -16,6 +17,8 @@ namespace timehist {
 namespace {
 
 constexpr std::size_t output_buffer_size = 64 << 10;
+
+std::atomic<std::size_t> columns_of_pager = 0;
 
 // Points `fd` at `target`, and returns a copy of what it was.
 int redirect(int fd, int target) {
@@ -37,6 +40,7 @@ Output::~Output() {
   if (pager_pid_ == 0) return;
   dup2(saved_stdout_, STDOUT_FILENO);
   if (saved_stderr_ >= 0) dup2(saved_stderr_, STDERR_FILENO);
+  columns_of_pager = 0;
   // Leave Ctrl-C to the pager. If we exited first, it and the shell would both read the terminal.
   std::signal(SIGINT, SIG_IGN);
   TEMP_FAILURE_RETRY(waitpid(pager_pid_, nullptr, 0));
@@ -72,9 +76,9 @@ void Output::start_pager() {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
   const Descriptor reading(ends[0]);
   const Descriptor writing(ends[1]);
-  // As git does: quit if one screen is enough, pass colours, and leave the text on the screen.
+  // Quit if one screen is enough, pass colours, scroll wide rows sideways, and leave the text on the screen.
   // If the pager is not installed (the shell's status 127), cat shows the output.
-  std::string script = fmt::format(R"(export LESS="${{LESS-FRX}}" LV="${{LV--c}}"; {}
+  std::string script = fmt::format(R"(export LESS="${{LESS-FRSX}}" LV="${{LV--c}}"; {}
 [ $? != 127 ] || cat)",
                                    pager_);
   std::string shell = "sh";
@@ -89,9 +93,12 @@ void Output::start_pager() {
     pager_pid_ = 0;
     return;
   }
+  if (isatty(STDERR_FILENO)) columns_of_pager = terminal_width(0);
   saved_stdout_ = redirect(STDOUT_FILENO, writing.get());
   if (isatty(STDERR_FILENO)) saved_stderr_ = redirect(STDERR_FILENO, writing.get());
 }
+
+std::size_t paged_message_width() { return columns_of_pager; }
 
 std::size_t terminal_width(std::size_t otherwise) {
   if (winsize size{}; ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;

@@ -63,6 +63,9 @@ class Output {
   int saved_stderr_ = -1;
 };
 
+// The columns to break messages at while they go through the pager, which cuts long lines. Otherwise 0.
+std::size_t paged_message_width();
+
 // The columns of the terminal, from standard output or COLUMNS, or `otherwise`.
 std::size_t terminal_width(std::size_t otherwise);
 

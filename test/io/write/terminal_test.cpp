@@ -35,10 +35,20 @@ TEST_CASE("a terminal gets the pager, and a pipe does not") {
   CHECK(sample_shown(true, {}, {{"PAGER", ""}, {"NO_COLOR", "1"}}) == unpaged);
 }
 
-TEST_CASE("the pager is chosen and set up as git does it") {
+TEST_CASE("the pager is chosen as git does it, and does not wrap rows") {
   CHECK(sample_shown(true, {}, {{"PAGER", "echo general"}, {"TIMEHIST_PAGER", "echo ours"}}) == "ours\n");
-  CHECK(sample_shown(true, {}, {{"PAGER", "printenv LESS"}}) == "FRX\n");
+  CHECK(sample_shown(true, {}, {{"PAGER", "printenv LESS"}}) == "FRSX\n");
   CHECK(sample_shown(true, {}, {{"PAGER", "printenv LESS"}, {"LESS", "S"}}) == "S\n");
+}
+
+TEST_CASE("a message that goes through the pager is broken to fit, since the pager would cut it") {
+  const Outcome outcome = run_timehist({"-s", "-i", sample_recording(), "-c", "a-name-that-no-thread-has"},
+                                       {.environment = {{"PAGER", "tail -n 2"}},
+                                        .out_is_terminal = true,
+                                        .err_is_terminal = true,
+                                        .terminal_columns = 50});
+  CHECK_THAT(outcome.out, has("a-name-that-no-thread-has"));
+  for (const std::string& line : lines_of(outcome.out)) CHECK(line.size() <= 50);
 }
 
 TEST_CASE("timehist waits for its pager") {
