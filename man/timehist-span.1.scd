@@ -50,9 +50,9 @@ At most 1048576 spans can be open at once, and *--by* can have 65536 values.
 	the function's name; *--kallsyms* and *-k* work as in *timehist*(1).
 
 *--sort* _FIGURE_[,_FIGURE_...], *--top* _N_, *--histogram*, *--fail-if* _LIMIT_[,_LIMIT_...], *--allow-gaps*
-	As in *timehist-latency*(1), but without perf's sort keys.
-	A span that is still open fails a limit if it has
-	already lasted too long. A recording of only some tasks or CPUs needs no
+	As in *timehist-latency*(1), but without *runtime*, *avg* and *switch*. A span
+	that is still open fails a limit if it has already lasted too long.
+	A recording of only some tasks or CPUs needs no
 	*--allow-gaps*. The exit status is 1 if the key pairs no start with an end. It is
 	also 1 if an unmatched start could hide a span over the limit, because the same
 	key did not start again until later than that.

@@ -6,7 +6,7 @@ timehist-timeline - who ran and who waited, drawn to scale
 
 # SYNOPSIS
 
-*timehist timeline* [*-i* _FILE_] [*-o* _FILE_] [_FILTERS_] [_OPTIONS_]
+*timehist timeline* [*-i* _FILE_] [*--interactive* | *-o* _FILE_] [_FILTERS_] [_OPTIONS_]
 
 # DESCRIPTION
 
@@ -42,6 +42,17 @@ worst of those that pass the filters.
 	the names and ids of all tasks, selected or not, so its permissions are no wider
 	than the recording's. If the recording came from a pipe, the mode is 600.
 
+*--interactive*
+	Fill the terminal, and take the keys below. It opens on the first story of
+	*timehist-why*(1), or on the time that *--time* or *--at* gives. The whole
+	recording is read, and every thread has a lane. On quitting it prints the command
+	that draws the last view. Add *--interactive* to that to go on from there.
+
+*--at* _TIME_
+	Point at this moment on the axis. Without *--time*, draw 10 ms on either side,
+	or more if that takes in the longest delay that a selected thread is then in.
+	_TIME_ is written as in *--time*.
+
 *--width* _N_
 	Columns in the terminal, from 40. The default is the terminal's width, or
 	else *COLUMNS*, or else 120.
@@ -66,6 +77,70 @@ The filters, and *-i*, *--input*, *--formats-from*, *-f*, *--force*, *-j*,
 *--jobs*, *--color*, *--no-pager*, *-v*, *--verbose*, *-h*, *--help* and
 *--version*, are as in *timehist*(1).
 
+# KEYS
+
+With *--interactive*, a cursor rests on one run, wait or sleep, and the last lines
+give its figures. The cursor's thread is *#* in the CPUs' lanes.
+
+*w* *s*, *+* *-*
+	Zoom in and out, about the cursor.
+
+*a* *d*, *Left* *Right*
+	Pan.
+
+*0*, *Home*
+	Show the whole trace.
+
+*z*
+	Zoom to what the cursor is on.
+
+*k* *j*, *Up* *Down*, *PgUp* *PgDn*
+	Move to another lane, and scroll.
+
+*h* *l*, *Shift-Left* *Shift-Right*
+	Move to the previous or next run, wait or sleep.
+
+*,* *.* *<* *>*
+	Move by one column, or by ten.
+
+*Tab*
+	Move from a thread to its CPU, or from a CPU to the thread that it runs.
+
+*c*
+	Show only the CPUs, only the threads, or both.
+
+*g*
+	Go to the waker, at the moment of the wake-up.
+
+*o*
+	Go to the holder of the lock that the thread sleeps on, or of the CPU that it
+	waits for.
+
+*x*
+	Go to the thread's worst delay.
+
+*b*, *Backspace*
+	Go back to the view before a jump.
+
+*n* *p*
+	Open the next or previous story. *~* on the axis marks its stall.
+
+*]* *[*
+	Go to the story's next or previous stall, worst first.
+
+*Enter*
+	Show the story and the cursor's lines in full, and any warnings.
+
+*/*
+	Find threads by their latest name, tid or pid. *Enter* goes to the worst delay of
+	the best match.
+
+*Esc*
+	Close the story and the search.
+
+*?*, *q*
+	List the keys, and quit.
+
 # EXIT STATUS
 
 *0*
@@ -73,8 +148,9 @@ The filters, and *-i*, *--input*, *--formats-from*, *-f*, *--force*, *-j*,
 
 *1*
 	The recording cannot be read, the file cannot be written, *--time* or *-C* leaves
-	nothing to draw, or a Perfetto trace would have a CPU above 1023. Also if the
-	recording is corrupt in mid-file; the timeline then shows what could be read.
+	nothing to draw, *--at* is outside the trace, *--interactive* has no usable
+	terminal, or a Perfetto trace would have a CPU above 1023. Also if the recording
+	is corrupt in mid-file; the timeline then shows what could be read.
 
 *2*
 	The command line is wrong.
@@ -85,6 +161,12 @@ Look at one thread during a tenth of a second:
 
 ```
 timehist timeline -c audio-mix --time +50ms,+150ms
+```
+
+Move through one process's stalls:
+
+```
+timehist timeline --interactive -p myapp
 ```
 
 Make a page to attach to a bug report, with the interrupts marked:

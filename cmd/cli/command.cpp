@@ -35,6 +35,9 @@ const CommandInfo& take_command(std::vector<std::string>& arguments) {
     return *info;
   }
   if (std::error_code ignored; std::filesystem::exists(*word, ignored)) return rows_command;  // It says to use -i.
+  if (*word == "map")
+    throw UsageError(
+        "'timehist timeline' takes the place of perf's map; 'timehist -V -n' gives a line for each switch");
   const std::vector<std::string> near = near_names(*word, names);
   throw UsageError(fmt::format("unknown command '{}'; {}", *word,
                                near.empty() ? fmt::format("the commands are {}", fmt::join(names, ", "))

@@ -6,8 +6,10 @@
 #include "cmd/cli/diagnostics.h"
 #include "cmd/commands/timeline_frame.h"
 #include "cmd/commands/timeline_page.h"
+#include "cmd/commands/timeline_viewer.h"
 #include "core/views/timeline/tape.h"
 #include "io/base/units.h"
+#include "io/screen/screen.h"
 #include "io/write/timeline/perfetto.h"
 #include "io/write/timeline/strip_text.h"
 #include "io/write/timeline/svg.h"
@@ -15,7 +17,7 @@
 namespace timehist {
 namespace {
 
-enum class TimelineForm { Terminal, Page, Picture, Perfetto };
+enum class TimelineForm { Terminal, Interactive, Page, Picture, Perfetto };
 
 TimelineForm form_of_file(const std::string& path) {
   if (path.empty()) return TimelineForm::Terminal;
@@ -32,6 +34,9 @@ class TimelineCommand : public Command {
  public:
   void add_options(Options& options) override {
     options.text("output,o", "FILE", "a web page (.html), a picture (.svg) or a Perfetto trace (.pftrace)", path_);
+    options.flag("interactive", "fill the terminal, with keys to zoom, pan and follow wakers", interactive_);
+    options.value("at", "TIME", "point at this moment; without --time, draw the time around it",
+                  [this](const std::string& text) { at_ = parse_moment(text); });
     options.count("width", "columns in the terminal (default: its width, or 120)", width_, 40, 10'000);
     options.count("top", "how many threads to draw, in the terminal or an SVG (default: 10)", top_, 0, 1000);
     options.count("max-slices", "context switches that a web page keeps in detail (default: 1000000)", page_.max_slices,
@@ -44,16 +49,23 @@ class TimelineCommand : public Command {
   }
 
   int run() override {
-    const TimelineForm form = form_of_file(path_);
+    if (interactive_ && !path_.empty()) throw UsageError("--interactive draws in the terminal, so leave out -o");
+    const TimelineForm form = interactive_ ? TimelineForm::Interactive : form_of_file(path_);
     if (!page_.events.empty() && form != TimelineForm::Page)
       throw UsageError("only a web page marks --events; add -o FILE.html");
+    if (interactive_) tui::Screen::check();
+    output_.no_pager |= interactive_;
     std::optional<OutputFile> file;
-    if (form != TimelineForm::Terminal) file.emplace(path_, input_.resolved_path());
-    using Passes = Session::Passes;
-    Session session(input_, criteria_, form == TimelineForm::Perfetto ? Passes::One : Passes::Several);
+    if (!path_.empty()) file.emplace(path_, input_.resolved_path());
+    const bool has_range = criteria_.time.start || criteria_.time.stop;
+    if (at_ && !has_range) criteria_.time = {at_, at_};
+    const bool is_one_pass = (form == TimelineForm::Perfetto || interactive_) && !at_;
+    Session session(input_, criteria_, is_one_pass ? Session::Passes::One : Session::Passes::Several);
+    if (at_) focus_ = focus_on(*at_, session, has_range);
     Output out = output_.open();
     switch (form) {
       case TimelineForm::Terminal: print_lanes(session, out); break;
+      case TimelineForm::Interactive: out.print("{}\n", browse(session, input_, focus_, out.color())); break;
       case TimelineForm::Page: make_page(session, page_, *file); break;
       case TimelineForm::Picture: make_picture(session, *file); break;
       case TimelineForm::Perfetto: make_perfetto(session, *file); break;
@@ -93,7 +105,10 @@ class TimelineCommand : public Command {
     constexpr std::size_t fewest_columns = 10;
     Survey survey(session.filter());
     const std::size_t width = width_ > 0 ? width_ : terminal_width(120);
-    const StripLook look{.color = out.color(), .worst_delays = width >= 60, .selected = selection_of(survey)};
+    const StripLook look{.color = out.color(),
+                         .worst_delays = width >= 60,
+                         .selected = selection_of(survey),
+                         .moment = focus_ ? focus_->time : unknown};
     const Strip strip = measure_lanes(session, survey, [&](const StripPlan& plan) {
       return std::max(width - std::min(width, strip_margins(plan, session.names(), look)), fewest_columns);
     });
@@ -128,7 +143,10 @@ class TimelineCommand : public Command {
   PageOptions page_;
   std::string path_;
   std::size_t width_ = 0;
-  std::size_t top_ = 10;
+  std::size_t top_ = default_thread_lanes;
+  bool interactive_ = false;
+  std::optional<Moment> at_;
+  std::optional<Focus> focus_;
 };
 
 }  // namespace
@@ -136,6 +154,8 @@ class TimelineCommand : public Command {
 const CommandInfo timeline_command{
     "timeline", "who ran and who waited, drawn to scale", "",
     "  timehist timeline                            CPUs and the worst-delayed threads\n"
+    "  timehist timeline --interactive              move through it with keys\n"
+    "  timehist timeline --at 71.1752               the time around one moment\n"
     "  timehist timeline -p myapp --time +0s,+0.2s  one process, in 200 ms\n"
     "  timehist timeline -o report.html             a page to explore, or attach to a bug\n"
     "  timehist timeline -o picture.svg             a still picture\n"

@@ -12,7 +12,6 @@
 namespace timehist {
 namespace {
 
-constexpr std::size_t most_page_stories = 20;
 constexpr std::size_t overview_columns = 1024;
 
 // The summary has lanes for every CPU and the worst threads, in as many columns as a fixed number of cells allows.
@@ -70,7 +69,7 @@ void make_page(Session& session, const PageOptions& options, OutputFile& file) {
   check_event_patterns(options.events, "--events", result);
   require_lanes(filter, result.outcome);
 
-  const Question question{.only_proven = !filter.criteria().by_task(), .stories = most_page_stories};
+  const Question question = timeline_question(filter);
   const Findings findings = investigate(inquest.history(), question);
   Detail detail(survey, result.outcome.tasks, listed_stalls(findings), options.max_slices);
   PageColumns columns(result.outcome.span.begin, detail, filter, session.names());

@@ -160,7 +160,7 @@ void Screen::leave() {
   TerminalGuard::set_holding(entered_ = false);
 }
 
-void Screen::show(const Lines& lines) {
+void Screen::show(const Lines& lines) const {
   if (!entered_) return;
   werase(stdscr);
   for (std::size_t row = 0; row < std::min(lines.size(), size_.rows); ++row) {

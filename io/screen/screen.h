@@ -36,7 +36,7 @@ class Screen {
   int keyboard() const { return fileno(keyboard_.get()); }  // Readable when key() may have something.
 
   // Replaces all that is shown. What does not fit is cut off.
-  void show(const Lines& lines);
+  void show(const Lines& lines) const;
 
   // Waits for a key, until the time is up or the descriptor `also` is readable: then it gives key::none.
   // It deals with Ctrl-Z and Ctrl-L itself, and gives key::resize afterwards.

@@ -15,7 +15,7 @@ bool ends_before(const RecordBatch& batch, Nanos time) {
   return batch.records.empty() || std::visit(end_of, batch.records.back()) < time;
 }
 
-Strip::Strip(const StripPlan& plan) : grid_(plan.window, plan.columns) {
+Strip::Strip(const StripPlan& plan, TimeGrid grid) : grid_(std::move(grid)) {
   cpus_.reserve(plan.cpus.size());
   for (const CpuId cpu : plan.cpus) {
     if (cpu == no_cpu || lane_of(cpu)) continue;
@@ -46,32 +46,63 @@ ThreadLane* Strip::lane_of(const TaskRef& task) {
 
 [[gnu::flatten]] void Strip::on(const Slice& slice) {
   if (slice.end < grid_.window().begin) return;
-  const bool told = slice.start != Start::Unknown;
-  if (CpuLane* lane = lane_of(slice.cpu)) {
-    if (told) add_run(*lane, slice);
-    if (slice.begin <= grid_.window().end && slice.end > grid_.window().end) --unfinished_lanes_;
-  }
-  if (ThreadLane* lane = lane_of(slice.task)) {
-    reach(*lane, {told ? slice.begin : slice.end, slice.end});
-    if (!told) return;
-    grid_.spread(slice.interval(), [lane](std::size_t column, Nanos time) { lane->cells[column].running += time; });
-  }
+  add_to_cpu(slice);
+  add_to_thread(slice);
 }
+
+void Strip::add_to_cpu(const Slice& slice) {
+  CpuLane* lane = lane_of(slice.cpu);
+  if (!lane) return;
+  if (slice.start != Start::Unknown) add_run(*lane, slice);
+  if (slice.begin <= grid_.window().end && slice.end > grid_.window().end) --unfinished_lanes_;
+}
+
+void Strip::add_to_thread(const Slice& slice) {
+  ThreadLane* lane = lane_of(slice.task);
+  if (!lane) return;
+  const bool told = slice.start != Start::Unknown;
+  reach(*lane, {told ? slice.begin : slice.end, slice.end});
+  if (!told) return;
+  grid_.spread(slice.interval(), [lane](std::size_t column, Nanos time) { lane->cells[column].running += time; });
+}
+
+void Strip::add_to_cpu(CpuId cpu, std::size_t column, const CpuCell& sum) {
+  CpuLane& lane = *lane_of(cpu);
+  CpuCell& cell = lane.cells[column];
+  cell.busy += sum.busy;
+  cell.idle += sum.idle;
+  cell.interrupts += sum.interrupts;
+  if (sum.task.exists()) add_task_time(lane, column, sum.task, sum.task_time);
+}
+
+void Strip::add_to_thread(const TaskRef& task, std::size_t column, const ThreadCell& sum) {
+  ThreadLane& lane = *lane_of(task);
+  ThreadCell& cell = lane.cells[column];
+  cell = {cell.running + sum.running, cell.waiting + sum.waiting, cell.blocked + sum.blocked, cell.asleep + sum.asleep,
+          std::max(cell.worst_delay, sum.worst_delay)};
+  if (sum.waiting > 0) lane.worst_delay = std::max(lane.worst_delay, sum.worst_delay);
+}
+
+void Strip::set_seen(const TaskRef& task, Interval seen) { lane_of(task)->seen = seen; }
 
 void Strip::add_run(CpuLane& lane, const Slice& slice) {
   if (slice.task.is_idle()) {
     return grid_.spread(slice.interval(), [&lane](std::size_t column, Nanos time) { lane.cells[column].idle += time; });
   }
-  OpenColumn& open = open_columns_[&lane - cpus_.data()];
   grid_.spread(slice.interval(), [&](std::size_t column, Nanos time) {
-    if (std::exchange(open.column, column) != column) open.times.clear();
-    CpuCell& cell = lane.cells[column];
-    cell.busy += time;
-    if (const Nanos total = open.times[slice.task.id] += time; total > cell.task_time) {
-      cell.task = slice.task;
-      cell.task_time = total;
-    }
+    lane.cells[column].busy += time;
+    add_task_time(lane, column, slice.task, time);
   });
+}
+
+void Strip::add_task_time(CpuLane& lane, std::size_t column, const TaskRef& task, Nanos time) {
+  OpenColumn& open = open_columns_[&lane - cpus_.data()];
+  if (std::exchange(open.column, column) != column) open.times.clear();
+  CpuCell& cell = lane.cells[column];
+  if (const Nanos total = open.times[task.id] += time; total > cell.task_time) {
+    cell.task = task;
+    cell.task_time = total;
+  }
 }
 
 void Strip::on(const Wait& wait) {

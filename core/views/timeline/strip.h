@@ -69,7 +69,8 @@ bool ends_before(const RecordBatch& batch, Nanos time);
 
 class Strip : public Sink {
  public:
-  explicit Strip(const StripPlan& plan);
+  explicit Strip(const StripPlan& plan) : Strip(plan, TimeGrid(plan.window, plan.columns)) {}
+  Strip(const StripPlan& plan, TimeGrid grid);
   Strip(Strip&&) = default;  // A copy would point into the lanes of the original.
 
   Wanted wanted() const override { return {.slices = true, .waits = !threads_.empty(), .interrupts = true}; }
@@ -78,6 +79,13 @@ class Strip : public Sink {
   void on(const Wait& wait);
   void on(const Gap& gap);
   void on(const Interrupt& interrupt);
+
+  // For whoever fills one lane at a time, in time order. The first two are the halves of on(slice).
+  void add_to_cpu(const Slice& slice);
+  void add_to_thread(const Slice& slice);
+  void add_to_cpu(CpuId cpu, std::size_t column, const CpuCell& sum);
+  void add_to_thread(const TaskRef& task, std::size_t column, const ThreadCell& sum);
+  void set_seen(const TaskRef& task, Interval seen);
 
   bool may_have_lane(TaskId task) const { return may_have_lane_[index_of(task) % may_have_lane_.size()]; }
   const TimeGrid& grid() const { return grid_; }
@@ -94,6 +102,7 @@ class Strip : public Sink {
   CpuLane* lane_of(CpuId cpu) { return cpu < cpu_lanes_.size() ? cpu_lanes_[cpu] : nullptr; }
   ThreadLane* lane_of(const TaskRef& task);
   void add_run(CpuLane& lane, const Slice& slice);
+  void add_task_time(CpuLane& lane, std::size_t column, const TaskRef& task, Nanos time);
   void reach(ThreadLane& lane, Interval interval);
 
   TimeGrid grid_;

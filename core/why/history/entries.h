@@ -80,6 +80,7 @@ struct Spell {
   Nanos begin = 0;
   NameId name = NameId::None;
   bool soft = false;
+  CpuId cpu = no_cpu;  // Of a loss.
 };
 
 // A stretch of work that the thread's program marked.

@@ -177,7 +177,7 @@ void Historian::on(const Migration& migration) {
 }
 
 void Historian::on(const Gap& gap) {
-  history_.gaps.add(0, {gap.end, gap.begin});
+  history_.gaps.add(0, {.end = gap.end, .begin = gap.begin, .cpu = gap.cpu});
   last_gap_end_ = gap.end;
   slices_.forget();
 }

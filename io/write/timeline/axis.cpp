@@ -29,4 +29,22 @@ std::vector<Tick> axis_ticks(Interval window, std::size_t characters) {
   }
 }
 
+AxisText axis_text(const TimeGrid& grid, std::size_t width) {
+  AxisText axis{"", std::string(grid.size(), ' ')};
+  for (const Tick& tick : axis_ticks(grid.window(), grid.size())) {
+    const std::size_t column = grid.column_of(tick.time);
+    if (column + tick.label.size() > width) break;
+    axis.labels.resize(column, ' ');
+    axis.labels += tick.label;
+    axis.marks[column] = '|';
+  }
+  return axis;
+}
+
+std::string exact_time_text(Nanos time) {
+  int decimals = 9;
+  for (Nanos rest = time; decimals > 1 && rest % 10 == 0; rest /= 10) --decimals;
+  return seconds_with_decimals(time, decimals);
+}
+
 }  // namespace timehist

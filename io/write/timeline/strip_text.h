@@ -15,6 +15,7 @@ struct StripLook {
   bool brief = false;         // With a short legend and no blank lines, for a strip that goes with a story.
   bool worst_delays = false;  // After each thread's lane.
   std::function<bool(TaskId)> selected = {};  // These stand out in the CPUs' lanes.
+  Nanos moment = unknown;                     // The axis points at it.
 };
 
 // How many columns of a line go to everything but the lanes.

@@ -95,10 +95,10 @@ void check_examples(const std::vector<Example>& examples) {
     std::smatch input;
     const bool lacks_input =
         std::regex_search(command, input, std::regex(R"( -i (\S+))")) && !fs::exists(dir / input.str(1));
-    // What needs rights or another recording can still be held against the options.
+    // What needs rights, a terminal or another recording can still be held against the options.
     const bool is_live =
         command.starts_with("timehist record") || (command.starts_with("timehist top") && input.empty());
-    if (lacks_input || is_live)
+    if (lacks_input || is_live || command.find("--interactive") != std::string::npos)
       command = std::regex_replace(command, std::regex(R"(^timehist( [a-z]+)?)"), "$& --help");
     const Outcome outcome = run_shell(command, {.environment = {{"TZ", "UTC"}}, .directory = dir.path()});
     INFO(command << "\n" << outcome.out.substr(0, 3000) << outcome.err);

@@ -42,6 +42,29 @@ std::vector<std::string> files_in(const TempDir& dir) {
 
 }  // namespace
 
+TEST_CASE("--at draws the time around a moment, with all of a delay that is going on") {
+  const MadeRecording made(timeline_schedule());
+  const Lines quiet = timeline_lines(made, {"--at", "+25ms", "--width", "61"});
+  CHECK(quiet.at(0) == "20.0 ms from 10.015000 on 2 CPUs; a column is 500 us");
+  CHECK(quiet.at(3).find('v') == 8 + 20);
+  CHECK(timeline_lines(made, {"--at", "10.006"}).at(0).starts_with("21.0 ms from 10.000000"));
+  CHECK(timeline_lines(made, {"--at", "10.006", "-t", "102"}).at(0).starts_with("16.0 ms from 10.000000"));
+  CHECK(timeline_lines(made, {"--at", "10.006", "--time", "10.005+2ms"}).at(0).starts_with("2.00 ms from 10.005000"));
+}
+
+TEST_CASE("--at says where the trace is if the moment is not in it") {
+  const MadeRecording made(timeline_schedule());
+  CHECK_THAT(made.run({"timeline", "--at", "9"}).err, has("outside the trace, which starts at 10.000000"));
+  CHECK_THAT(made.run({"timeline", "--at", "11"}).err, has("outside the trace, which ends at 10.040000"));
+  CHECK_THAT(made.run({"timeline", "--at", "10.03", "--time", "10.005+2ms"}).err, has("outside --time"));
+}
+
+TEST_CASE("perf's map points to the timeline") {
+  const Outcome outcome = run_timehist({"map"});
+  CHECK(outcome.status == 2);
+  CHECK_THAT(outcome.err, has("timehist timeline"));
+}
+
 TEST_CASE("the timeline draws CPUs and delayed threads to scale") {
   CHECK(timeline_lines(MadeRecording(timeline_schedule()), {"--width", "61"}) ==
         Lines{"40.0 ms from 10.000000 on 2 CPUs; a column is 1.00 ms", "",
