@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import {
   colourAt,
+  firstLane,
   find,
   laneNames,
   place,
@@ -174,3 +175,14 @@ test("a column of the summary is never stretched to look like a slice", async ()
     { fragment: `#time=${middle.toFixed(9)},${(middle + 1e-7).toFixed(9)}` },
   );
 });
+
+test("a thread whose exit is left out is not said to lack data after it", () =>
+  visit(timeline(simulated, ["--max-slices", "200"]), async (page) => {
+    await press(page, "0", ...Array(6).fill("PageDown"));
+    const { from, length } = await view(page);
+    const { x, y } = await place(page, "threads", firstLane, from + 0.98 * length);
+    const told = [];
+    for (let lane = 0; lane < 16; lane++) told.push(await tooltipAt(page, { x, y: y + 22 * lane }));
+    assert.ok(told.includes(""));
+    assert.doesNotMatch(told.join(), /is missing/);
+  }));

@@ -107,7 +107,8 @@ function missingAtEnds(trace, thread, time) {
     return { what, begin, end: seen, why };
   }
   const leftIn = String.fromCharCode(state[last]);
-  if (!(time > end[last]) || "XZ".includes(leftIn)) return undefined;
+  // The slice in which it exited may have been left out.
+  if (!(time > end[last]) || "XZ".includes(leftIn) || time > trace.lifeOf(thread)[1]) return undefined;
   const slept = typeOf(trace, last) !== Kind.OnlyWait && !"R+".includes(leftIn) && !trace.report.recorded.wakeups;
   return { what, begin: end[last], end: until, why: whyUnseen(trace, end[last], until, slept) };
 }
