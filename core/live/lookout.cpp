@@ -60,6 +60,8 @@ bool Lookout::works_steadily(TaskId id) const {
 Lookout::Thread& Lookout::thread_of(TaskId id) {
   const Nanos horizon = history_.remembered_from;
   Thread& thread = threads_.try_emplace(id, Thread{{.from = horizon, .horizon = horizon}}).first.value();
+  // A stall that goes on must not become what is usual.
+  if (thread.counted.open && thread.was_told) return thread;
   if (std::shared_ptr<const Habits> habits = wakers_.habits_of(id); habits != thread.habits) {
     thread.habits = std::move(habits);
     thread.only_proven = settings_.only_proven && !works_steadily(id);
@@ -80,14 +82,15 @@ void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all
       losses().delays.add(turn.delay().length(), turn.ready);
     return turn.end < until;
   });
-  const Cycles cycles(wakers_, id, thread.only_proven, thread.rhythm);
+  const Cycles cycles(wakers_, id, thread.only_proven, thread.habits, thread.rhythm);
+  const bool was_open = std::exchange(thread.counted.open, false);  // It may prove to have been no stall.
   cycles.go_on(thread.progress, until, [&](const Cycle& cycle, const CycleSketch& sketch) {
     const Cycle& counted = thread.counted;
     const bool is_urgent = is_real_time(cycle.prio) && !history_.is_kernel_thread(id);
     if (cycle.lost() < (is_urgent ? settings_.least_in_real_time : settings_.least)) return;
     if (settings_.only_proven && 2 * cycle.late > cycle.lost() && cycles.was_allowed_to_be_late(cycle)) return;
     const bool goes_on = counted.task == id && cycle.interval.begin == counted.interval.begin;
-    if (cycle.interval.begin < counted.interval.begin || (goes_on && !counted.open && cycle.lost() == counted.lost()))
+    if (cycle.interval.begin < counted.interval.begin || (goes_on && !was_open && cycle.lost() == counted.lost()))
       return;
     const Cycle fresh = goes_on && thread.was_told ? part_after(counted, cycle) : cycle;
     if (fresh.lost() > 0) {
@@ -95,7 +98,7 @@ void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all
       losses();
       stalls.push_back(
           {cycle, fresh, notable, thread.only_proven, Signer(history_, id).sign(cycle, sketch, notable), owner});
-    } else if (counted.open && thread.was_told) {
+    } else if (was_open && thread.was_told) {
       if (!cycle.open) losses().stalls.add(cycle.lost(), cycle.interval.begin);
       losses().worst = {cycle.lost(), cycle.interval, cycle.open};
     }

@@ -80,7 +80,8 @@ void Cycles::cut_from(Progress progress, std::size_t most_turns, Function&& take
   if (most_turns > 0 && last.interval.length() > 0) take(last, progress.sketch);
 }
 
-Cycles::Cycles(const Wakers& wakers, TaskId id, bool only_proven) : Cycles(wakers, id, only_proven, {}) {
+Cycles::Cycles(const Wakers& wakers, TaskId id, bool only_proven)
+    : Cycles(wakers, id, only_proven, wakers.habits_of(id), {}) {
   if (!rests_.habits().any()) return;
   std::vector<Nanos> lengths;
   std::vector<Nanos> runs;

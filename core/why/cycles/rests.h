@@ -15,12 +15,8 @@ inline bool may_be_proven(const History& history, const Turn& turn) {
 class Rests {
  public:
   // With `only_proven`, it does not look for stalls among the sleeps that a thread takes by habit.
-  Rests(const Wakers& wakers, TaskId id, bool only_proven)
-      : history_(wakers.history()),
-        wakers_(wakers),
-        id_(id),
-        habits_(wakers.habits_of(id)),
-        only_proven_(only_proven) {}
+  Rests(const Wakers& wakers, TaskId id, bool only_proven, std::shared_ptr<const Habits> habits)
+      : history_(wakers.history()), wakers_(wakers), id_(id), habits_(std::move(habits)), only_proven_(only_proven) {}
 
   bool only_proven() const { return only_proven_; }
   const Habits& habits() const { return *habits_; }

@@ -55,12 +55,12 @@ class Lanes {
     }
   }
 
-  // Lets function(entry) change the last `count` entries, but not their ends.
+  // Lets function(entry) change the last `count` entries, as far as they are not forgotten, but not their ends.
   template <typename Function>
   void change_last(std::size_t index, std::size_t count, Function&& function) {
     const Lane& lane = lanes_[index];
     std::vector<Entry> buffer;
-    for (std::size_t page = lane.pages.size(); count > 0; --page) {
+    for (std::size_t page = lane.pages.size() + 1; count > 0 && page-- > 0;) {
       const std::span<const Entry> entries = page_of(lane, page, buffer);
       const std::size_t here = std::min(count, entries.size());
       for (const Entry& entry : entries.last(here)) function(const_cast<Entry&>(entry));

@@ -91,6 +91,26 @@ TEST_CASE("top counts a hang as it goes on, even when its start has left the mem
   CHECK(rows[21].at("worst_ns") == 20_s);
 }
 
+TEST_CASE("top follows a series of timed waits whose start it has forgotten") {
+  Storyboard s(2);
+  s.start(app).on(1).switch_to(helper).on(0);
+  const Where waiting{"futex", {"pthread_cond_timedwait", "take_gil"}, in_futex_wait, 0x7000};
+  for (int i = 0; i < 1000; ++i) s.in(waiting).sleep().after(5_ms).rouse(app).after(5_us);
+  s.in(waiting).sleep().after(5_ms).on(1).wake(app).sleep().on(0).after(1_us).switch_to(app).frames();
+  const Json last = first_rows(s, of_app + Arguments{"--keep", "1s"}).back();
+  CHECK(last.at("verdict") == "lock");
+  CHECK(last.at("worst_ns") == 1001 * 5_ms + 1_us + 1000 * 5_us);  // Its running adds up to more than usual too.
+}
+
+TEST_CASE("a loop that never returns to its rest stays a stall") {
+  Storyboard s;
+  s.switch_to(app).requests(150);
+  for (int i = 0; i < 400; ++i) s.after(20_ms).preempted_by(rival, 10_us);
+  const Json last = first_rows(s, of_app + Arguments{"--keep", "1s"}).back();
+  CHECK(last.at("verdict") == "busy");
+  CHECK(last.at("worst_ns") > 7900_ms);
+}
+
 TEST_CASE("with no filter, top tells a likely stall of a steady service, and not of a daemon that seldom wakes") {
   const auto verdicts = [](Ns pause) {
     Storyboard s;
