@@ -15,9 +15,10 @@ class TraceFeed : public Feed {  // NOLINT(clang-analyzer-optin.performance.Padd
     std::vector<Stage> all;
     if (blocks_ && blocks_->is_sequential()) all.push_back(stage_of(Stage::InOrder, this, &TraceFeed::unpack));
     if (blocks_) all.push_back(stage_of(Stage::Parallel, this, &TraceFeed::fetch));
+    all.push_back(stage_of(Stage::InOrder, this, &TraceFeed::decode));
+    // As the first stage it would let a thread begin two items in a row, and keep the others waiting for the second.
     if (Errands* errands = reader_.errands(); errands && errands->has_helpers())
       all.push_back(stage_of(Stage::Parallel, errands, &Errands::help));
-    all.push_back(stage_of(Stage::InOrder, this, &TraceFeed::decode));
     all.push_back(stage_of(Stage::InOrder, this, &TraceFeed::merge));
     return all;
   }
