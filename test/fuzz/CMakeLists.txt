@@ -7,7 +7,7 @@ endif()
 file(GLOB_RECURSE read_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/io/read/*.cpp)
 file(GLOB called_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/core/*/*.cpp
      ${PROJECT_SOURCE_DIR}/io/base/*.cpp)
-list(FILTER called_sources EXCLUDE REGEX "^core/(judge|views|why)/|name_forms")
+list(FILTER called_sources EXCLUDE REGEX "^core/(judge|live|views|why)/|name_forms")
 list(TRANSFORM called_sources PREPEND ${PROJECT_SOURCE_DIR}/)
 add_library(timehist_fuzzed STATIC ${read_sources} ${called_sources})
 set_target_properties(timehist_fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
