@@ -34,6 +34,7 @@ class StackTable {
     return stored->id();
   }
 
+  std::size_t size() const { return stacks_.size(); }
   std::span<const std::uint64_t> operator[](StackId id) const { return stacks_[index_of(id)].frames(); }
 
   // The kernel's frames: those before the second context marker. Without frame pointers, the user frames may be

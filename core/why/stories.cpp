@@ -208,9 +208,14 @@ void describe(Story& story, Explainer& explainer, const Wakers& wakers, bool onl
   for (std::size_t i = 1;
        i < std::min(story.stalls.size(), threshold::stalls_described) && explainer.steps() < last_step; ++i)
     explainer.explain(story.stalls[i], tally);
-  // Lesser parts that all the stalls share may together outweigh what each is mostly made of.
-  if (Diagnosis all = diagnose(history, tally, worst.interval.begin);
-      all.verdict == story.cause.verdict && all.root == story.cause.root)
+  // Lesser parts that all the stalls share may together outweigh what each is mostly made of. And where threads hold
+  // each other up, the one that the sentence is about must not be named as the cause.
+  Diagnosis all = diagnose(history, tally, worst.interval.begin);
+  const auto blames_itself = [&worst](const Diagnosis& it) {
+    return it.culprit.id == worst.task || it.other.id == worst.task;
+  };
+  if (all.verdict == story.cause.verdict && all.root == story.cause.root &&
+      blames_itself(all) <= blames_itself(story.cause))
     story.cause = std::move(all);
 
   story.rhythm = Cycles(wakers, worst.task, only_proven).rhythm();

@@ -39,7 +39,7 @@ struct StallWatch::Reader {
     decoder.end_round();
   }
 
-  std::size_t size() const { return monitor.size() + decoder.trace().names.size(); }
+  std::size_t size() const { return monitor.size() + decoder.trace().names.size() + decoder.trace().stacks.size(); }
 
   LiveDecoder decoder;
   Symbolizer symbols;

@@ -76,6 +76,19 @@ TEST_CASE("timed waits on one futex are one wait for the task that ends the last
   CHECK(answer.first().at("total_ns") == waits * 5_ms + 1_us);
 }
 
+TEST_CASE("a deadlock's sentence never names one thread twice") {
+  Storyboard s(2);
+  const Arguments both{"-p", "101"};
+  const auto [first, second] = GENERATE(std::pair(app, helper), std::pair(helper, app));
+  s.start(first).end_frame().on(1).start(second).end_frame().after(9_ms).rouse(second).on(0).rouse(first);
+  s.preempted_by(rival, 5_ms);  // So the worse stall has the shorter sleep.
+  lock_held_by(s, second, first, 0x6000).on(1).in(locking("credit", 0x6000)).sleep().after(1_ms).on(0);
+  lock_held_by(s, first, second, 0x5000).in(locking("debit", 0x5000)).sleep().after(2_s).rouse(rival).sleep();
+  const Json story = ask_why(s, both).first();
+  REQUIRE(story.at("verdict") == "deadlock");
+  CHECK(story.at("culprit").at("tid") != story.at("threads").at(0).at("tid"));
+}
+
 TEST_CASE("deadlock is a ring of waits, and not a wait for a holder that never lets go") {
   Storyboard s(2);
   s.start(app).on(1).switch_to(helper).on(0);
