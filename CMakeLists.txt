@@ -46,7 +46,7 @@ endif()
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(FILES test/data/README.md test/data/sample.data test/data/redis.data test/data/frames.data
-        test/data/inversion.data.zst test/data/pipeline.data.zst
+        test/data/server.data test/data/inversion.data.zst test/data/pipeline.data.zst
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)
 
 set(CPACK_GENERATOR DEB TGZ)
