@@ -31,6 +31,8 @@ Claim claim(const Queued& scene) { return first_claim(causes_of_queueing, scene)
 Claim claim(const Asleep& scene) {
   Claim found = first_claim(causes_of_sleep, scene);
   if (found.verdict == Verdict::Unknown && scene.never_ended) found.reason = Reason::NeverWoken;
+  if (found.verdict == Verdict::Unknown && scene.turn.ender == Ender::LikelyTask)
+    found.reason = Reason::UnmarkedInterrupts;
   found.proven &= !scene.turn.unsure;
   return found;
 }

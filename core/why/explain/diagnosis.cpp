@@ -25,6 +25,14 @@ Nanos keep_heaviest(Leaves& leaves, KeyOf key_of) {
   return most;
 }
 
+// Chains that end in the dark have nothing else in common, so they are the root only if they are most of the time.
+void drop_minor_unknowns(Leaves& leaves) {
+  const auto is_unknown = [](const Tally::Node* it) { return it->part.root == Verdict::Unknown; };
+  Nanos balance = 0;
+  for (const Tally::Node* leaf : leaves) balance += is_unknown(leaf) ? leaf->part.time : -leaf->part.time;
+  if (balance < 0) std::erase_if(leaves, is_unknown);
+}
+
 // A proof at the far end of a chain does not prove that the thread was waiting for it.
 bool is_proven(const Tally& tally, const Leaves& leaves) {
   Nanos balance = 0;
@@ -165,6 +173,7 @@ Diagnosis diagnose(const History& history, const Tally& tally, Nanos at) {
   Diagnosis diagnosis{.total = tally.nodes()[Tally::whole].part.time};
   keep_heaviest(leaves, [](const Part& it) { return it.verdict; });
   diagnosis.proven = is_proven(tally, leaves);
+  drop_minor_unknowns(leaves);
   diagnosis.time = keep_heaviest(leaves, [](const Part& it) { return it.root; });
   for (const Tally::Node* leaf : leaves) diagnosis.stretches += leaf->part.count;
   const Leaves at_root = leaves;

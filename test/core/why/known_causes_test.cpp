@@ -40,6 +40,21 @@ TEST_CASE("why sees an inversion where the holder was boosted too late") {
         Lines{"priority-inversion/higher-priority proven middle"});
 }
 
+TEST_CASE("a waker that a trace cannot confirm is no sign of lost events, and a lesser unknown is no root") {
+  const auto first_story = [](Ns in_the_dark) {
+    Storyboard s(2, Storyboard::Evidence::Plain);
+    s.on(1).switch_to(rival).on(0).start(app).hand_to(backend).after(30_ms).sleep();
+    s.after(30_ms).rouse(backend).sleep().after(in_the_dark).on(1).wake(backend).on(0).after(1_us).switch_to(backend);
+    s.hand_to(app).frames().on(1).sleep();
+    const TempDir dir;
+    return ask_why(write_as(dir / "text", s.trace(), "text-script"), of_app).first();
+  };
+  const Json dark = first_story(100_ms);
+  CHECK(dark.at("root") == "unknown");
+  CHECK_THAT(cause_of(dark), has("does not tell which") && !has("missing"));
+  CHECK(first_story(40_ms).at("root") != "unknown");
+}
+
 TEST_CASE("why asks for no more CPUs while others are idle") {
   const Answer answer = ask_about("faults/others-idle.txt");
   CHECK(answer.first().at("verdict") == "affinity");

@@ -332,6 +332,9 @@ std::string Wording::at_root() const {
     default:
       if (claim_.reason == Reason::NeverWoken)
         return fmt::format("went to sleep{} and was never woken, so it is likely stuck", where_text(leaf));
+      if (claim_.reason == Reason::UnmarkedInterrupts)
+        return fmt::format("slept{} until a task or an interrupt woke it, and the trace does not tell which",
+                           where_text(leaf));
       return "was somewhere that the recording does not show, likely because events are missing";
   }
 }
@@ -404,8 +407,8 @@ std::string Wording::advice() const {
                                             : "Look for deep idle states, or code that turns interrupts off.";
     case Verdict::Interrupt: return advice_to_record;
     case Verdict::Unknown:
-      return claim_.reason == Reason::NeverWoken ? advice_to_record
-                                                 : "Record every CPU, with sched:sched_waking and larger buffers.";
+      return claim_.reason != Reason::None ? advice_to_record
+                                           : "Record every CPU, with sched:sched_waking and larger buffers.";
     default: return {};
   }
 }
