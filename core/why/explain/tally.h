@@ -42,7 +42,8 @@ class Tally {
   struct KeyHash {
     std::size_t operator()(const Key& key) const {
       const std::uint64_t mixed = (key.where * 0x9e3779b97f4a7c15 + key.what) * 0xff51afd7ed558ccd + key.by +
-                                  reinterpret_cast<std::uintptr_t>(key.place);
+                                  reinterpret_cast<std::uintptr_t>(key.place) +
+                                  reinterpret_cast<std::uintptr_t>(key.subject);
       return mixed * 0x9e3779b97f4a7c15 >> 32;
     }
   };

@@ -62,8 +62,12 @@ class SiteTable {
   };
   struct Hash {
     std::size_t operator()(const SiteEvidence& it) const {
-      const std::uint64_t stacks = index_of(it.stack) << 32 | index_of(it.caller);
-      return ((it.object + index_of(it.call)) * 0x9e3779b97f4a7c15 + stacks) * 0xff51afd7ed558ccd >> 32;
+      // Every field that can have many values counts: the table grows without end if many keys share a hash.
+      std::uint64_t hash = it.object;
+      for (const std::uint64_t pair : {index_of(it.stack) << 32 | index_of(it.caller),
+                                       index_of(it.call) << 32 | index_of(it.function), std::uint64_t{it.argument}})
+        hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15 + pair;
+      return (hash ^ hash >> 32) * 0xff51afd7ed558ccd >> 32;
     }
   };
 

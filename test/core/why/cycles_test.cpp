@@ -97,6 +97,14 @@ TEST_CASE("with no filter, lateness that a thread's own slack allows is no stall
   CHECK(notable(10_ms, {}) == Lines{"late-timer proven"});
 }
 
+TEST_CASE("sleeps that differ only in a call's second argument take little memory") {
+  Storyboard s;
+  s.switch_to(app);
+  for (std::uint64_t buffer = 0; buffer < 20'000; ++buffer)
+    s.after(10_us).in({"read", {}, {}, 3, 64 * buffer}).sleep().after(100_us).rouse(app);
+  CHECK(ask_why(s).notable().empty());
+}
+
 TEST_CASE("a cycle that is still open at the end counts, as a lower bound") {
   Storyboard s;
   s.start(app).in({"fsync"}).sleep(Leaves::Blocked).after(5_s).rouse(rival).sleep();
