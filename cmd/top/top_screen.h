@@ -18,7 +18,7 @@ class TopScreen {
   // The rows cover this many intervals.
   static constexpr std::size_t intervals_shown = 10;
 
-  TopScreen(const BoardLayout& layout, bool color) : layout_(layout), screen_(color) {}
+  TopScreen(BoardLayout layout, bool color) : layout_(std::move(layout)), screen_(color) {}
 
   void add(IntervalLosses tick);
   void tell(std::string news);
@@ -27,8 +27,8 @@ class TopScreen {
   std::vector<std::string> run(TickSource& source, Nanos interval, bool ends_with_source);
 
  private:
-  void press(tui::Key key, TickSource& source);
-  void press_in_prompt(tui::Key key);
+  void press(tui::Key pressed, TickSource& source);
+  void press_in_prompt(tui::Key pressed);
   void step(TickSource& source);
   void refresh();
   void select(std::size_t row);

@@ -49,7 +49,7 @@ void cover(const TimeGrid& grid, const TimeGrid& blocks, const Add& add, const R
 
 Digest::Digest(const History& history, std::size_t block_size) : history_(history) {
   const Interval span = history.outcome->span;
-  for (CpuId cpu = 0; cpu < history.holds.lane_count(); ++cpu) {
+  for (CpuId cpu = 0; cpu < static_cast<CpuId>(history.holds.lane_count()); ++cpu) {
     std::vector<Nanos> ends;
     add_block_ends(history.holds, cpu, block_size, ends);
     add_block_ends(history.interrupts, cpu, block_size, ends);

@@ -96,7 +96,7 @@ class Navigator {
   void select_cpu(CpuId cpu);
   void look_at_threads_cpu();
   void reveal();
-  void open_story(std::size_t story, std::size_t repeat);
+  void open_story(std::size_t number, std::size_t repeat);
   std::size_t cpu_index() const;
   std::size_t thread_index() const;
 

@@ -45,8 +45,8 @@ class MeaningTable {
   std::vector<std::pair<std::string_view, Value>> beginnings_;
 };
 
-struct Wait {
-  constexpr Wait(WaitKind its_kind, std::string_view names, bool as_sleeper = false)
+struct WaitRow {
+  constexpr WaitRow(WaitKind its_kind, std::string_view names, bool as_sleeper = false)
       : functions(names), kind(its_kind), only_as_sleeper(as_sleeper) {}
 
   std::string_view functions;
@@ -56,7 +56,7 @@ struct Wait {
 
 // The first row that any frame of a chain is in tells its kind. A row has the names of several versions and
 // architectures, and the callers of functions that compilers inline.
-constexpr auto waits = std::to_array<Wait>({
+constexpr auto waits = std::to_array<WaitRow>({
     {WaitKind::Freezer, "__refrigerator do_freezer_trap"},
     {WaitKind::Stop, "do_signal_stop ptrace_stop ptrace_do_notify ptrace_notify do_jobctl_trap"},
     {WaitKind::Freezer, "get_signal", true},  // The trap of cgroup v2 is inlined here, and nothing else in it sleeps.

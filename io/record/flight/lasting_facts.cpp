@@ -12,16 +12,20 @@
 namespace timehist {
 namespace {
 
-using enum FactKind;
-
 // Of sched_switch's prev_state, since Linux 4.14.
 constexpr long asleep_states = 0xff;
 constexpr long ended_states = 0x30;
 
-bool is_of_group(FactKind kind) { return kind == Quota || kind == Weight || kind == MemoryLimit || kind == Frozen; }
-bool ends_with_absence(FactKind kind) { return kind == SleepStack || kind == LockOwner || kind == Throttled; }
+bool is_of_group(FactKind kind) {
+  return kind == FactKind::Quota || kind == FactKind::Weight || kind == FactKind::MemoryLimit ||
+         kind == FactKind::Frozen;
+}
+bool ends_with_absence(FactKind kind) {
+  return kind == FactKind::SleepStack || kind == FactKind::LockOwner || kind == FactKind::Throttled;
+}
 bool lasts(FactKind kind) {
-  return kind == Site || kind == Caller || ends_with_absence(kind) || (kind >= Policy && kind <= Program);
+  return kind == FactKind::Site || kind == FactKind::Caller || ends_with_absence(kind) ||
+         (kind >= FactKind::Policy && kind <= FactKind::Program);
 }
 
 std::uint32_t offset_of(const EventFormat& format, std::string_view name) {
@@ -76,10 +80,10 @@ void LastingFacts::apply(std::string_view records) {
 void LastingFacts::on_fact(FactKind kind, std::string_view fields) {
   const auto fact = live::load<FactFields>(fields);
   if (is_of_group(kind)) groups_[{std::string(until_nul(fields.substr(sizeof fact))), kind}] = fields;
-  if (kind == AsleepBefore) threads_[fact.task].asleep_since = static_cast<Nanos>(fact.value);
+  if (kind == FactKind::AsleepBefore) threads_[fact.task].asleep_since = static_cast<Nanos>(fact.value);
   if (!lasts(kind)) return;
   Thread& thread = threads_[fact.task];
-  if (kind == Site) thread.facts.erase(Caller);
+  if (kind == FactKind::Site) thread.facts.erase(FactKind::Caller);
   thread.facts[kind] = fields;
 }
 
@@ -94,7 +98,8 @@ LastingFacts::Thread* LastingFacts::end_sleep(Tid tid, Nanos time) {
 
 void LastingFacts::on_switch(const Channel& channel, std::string_view raw, Nanos time) {
   if (Thread* next = end_sleep(live::load<Tid>(raw, channel.task_at), time)) {
-    for (const FactKind kind : {SleepStack, LockOwner, Throttled}) next->facts.erase(kind);
+    for (const FactKind kind : {FactKind::SleepStack, FactKind::LockOwner, FactKind::Throttled})
+      next->facts.erase(kind);
   }
   const auto leaver = live::load<Tid>(raw, channel.leaver_at);
   const auto state = live::load<long>(raw, channel.state_at);
@@ -127,11 +132,12 @@ void LastingFacts::restate(std::string_view first_round, const TakeRecords& take
   for (const auto& [key, fields] : groups_) add(key.second, fields);
   for (const auto& [tid, thread] : threads_) {
     for (const auto& [kind, fields] : thread.facts) {
-      if (kind != SleepStack && (kind != LockOwner || thread.asleep_since)) add(kind, fields);
+      if (kind != FactKind::SleepStack && (kind != FactKind::LockOwner || thread.asleep_since)) add(kind, fields);
     }
     if (!thread.asleep_since || tid == idle_tid) continue;
-    add(AsleepBefore, live::packed(FactFields{tid, 0, static_cast<std::uint64_t>(*thread.asleep_since)}));
-    if (const auto stack = thread.facts.find(SleepStack); stack != thread.facts.end()) add(SleepStack, stack->second);
+    add(FactKind::AsleepBefore, live::packed(FactFields{tid, 0, static_cast<std::uint64_t>(*thread.asleep_since)}));
+    if (const auto stack = thread.facts.find(FactKind::SleepStack); stack != thread.facts.end())
+      add(FactKind::SleepStack, stack->second);
   }
   samples_.hand_over(take);
 }

@@ -15,12 +15,13 @@ std::vector<std::size_t> sorted_groups(const Distributions& groups, const Distri
   std::vector<std::size_t> order(groups.keys.rows);
   std::iota(order.begin(), order.end(), 0);
   std::vector<std::int64_t> values(order.size());
-  for (auto figure = layout.sort.rbegin(); figure != layout.sort.rend(); ++figure) {
+  for (std::size_t rank = layout.sort.size(); rank-- > 0;) {
+    const auto& figure = layout.sort[rank];
     for (std::size_t i = 0; i < values.size(); ++i) {
       const Distribution& group = groups.of(i);
-      values[i] = *figure == by_run_time    ? groups.run_time(i)
-                  : group.stats.count() > 0 ? (*figure)->of(group.stats)
-                                            : at_least(**figure, group);
+      values[i] = figure == by_run_time     ? groups.run_time(i)
+                  : group.stats.count() > 0 ? figure->of(group.stats)
+                                            : at_least(*figure, group);
     }
     std::ranges::stable_sort(order, [&values](std::size_t a, std::size_t b) { return values[a] > values[b]; });
   }

@@ -19,12 +19,11 @@ void add_interval_columns(const IntervalReport& report, Table& table) {
 }
 
 void add_row_columns(const IntervalReport& report, Table& table) {
-  const auto add = [&](std::string key, std::string title, Unit unit, auto cell) {
-    table.add(std::move(key), std::move(title), unit,
-              [&report, cell](std::size_t i) -> Cell { return cell(report.rows[i]); });
+  const auto add = [&](const std::string& key, const std::string& title, Unit unit, auto cell) {
+    table.add(key, title, unit, [&report, cell](std::size_t i) -> Cell { return cell(report.rows[i]); });
   };
-  const auto add_of_cause = [&](std::string key, auto cell) {
-    add(std::move(key), "", Unit::Text,
+  const auto add_of_cause = [&](const std::string& key, auto cell) {
+    add(key, "", Unit::Text,
         [cell](const BoardRow& row) { return row.losses.leading() ? Cell(cell(*row.losses.leading())) : Cell(); });
   };
   using Row = const BoardRow&;
