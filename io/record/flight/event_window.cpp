@@ -7,6 +7,7 @@ namespace timehist {
 EventWindow EventWindow::copy() const {
   EventWindow other(census_, facts_);
   other.rounds_ = rounds_;
+  other.dropped_ = dropped_;
   other.size_ = size_;
   other.begin_ = begin_;
   return other;

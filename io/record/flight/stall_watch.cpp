@@ -49,6 +49,7 @@ struct StallWatch::Reader {
   std::size_t renewal_size = 0;
   Nanos serves_since = unknown;
   // While it is the heir. Its looks are not told, but let it learn and forget.
+  std::optional<EventWindow> backlog;  // The window as it was at first. The real one drops its rounds in bursts.
   std::uint64_t next_round = 0;
   Ticker rehearsal{second, [](const IntervalLosses&) {}};
 };
@@ -95,19 +96,22 @@ bool StallWatch::has_grown() {
 
 // The heir catches up a few rounds at a time, so that the kernel's buffers do not overflow meanwhile.
 void StallWatch::offer(EventWindow& window) {
-  if (heir_ && heir_->next_round < window.first_round()) heir_.reset();
+  if (heir_ && !heir_->backlog && heir_->next_round < window.first_round()) heir_.reset();
   const bool is_new = !heir_;
   if (is_new && !has_grown()) return;
   if (is_new) {
     heir_ = std::make_unique<Reader>(opened_, plan_.monitor);
+    heir_->backlog.emplace(window.copy());
     heir_->next_round = window.first_round();
   }
-  for (std::size_t i = 0; i < rounds_at_a_time && heir_->next_round < window.end_of_rounds(); ++i) {
-    window.replay(heir_->next_round++, is_new && i == 0,
+  EventWindow& source = heir_->backlog ? *heir_->backlog : window;
+  for (std::size_t i = 0; i < rounds_at_a_time && heir_->next_round < source.end_of_rounds(); ++i) {
+    source.replay(heir_->next_round++, is_new && i == 0,
                   [this](std::string_view records) { heir_->decoder.add(records); });
     heir_->end_round();
     heir_->rehearsal.advance(heir_->monitor, heir_->monitor.now());
   }
+  if (heir_->next_round == source.end_of_rounds()) heir_->backlog.reset();
   // Just after a look, all that the old reader knows has been told.
   if (heir_->next_round < window.end_of_rounds() || !has_just_looked_ || caught()) return;
   heir_->decoder.catch_up_with(reader_->decoder);

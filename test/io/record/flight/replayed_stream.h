@@ -13,9 +13,9 @@ namespace timehist::test {
 
 // A simulated perf.data, taken apart into what the kernel would hand the recorder.
 struct ReplayedStream {
-  explicit ReplayedStream(const Simulation& made) {
+  explicit ReplayedStream(const Simulation& made, std::size_t round_events = 200) {
     const TempDir dir;
-    const std::string path = write_perf(dir / "perf.data", made.trace, {.round_events = 200});
+    const std::string path = write_perf(dir / "perf.data", made.trace, {.round_events = round_events});
     TraceInfo info;
     PerfHeader header({}, info);
     header.read_file(File::open(path));

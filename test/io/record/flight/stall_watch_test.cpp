@@ -72,9 +72,10 @@ TEST_CASE("a stall watch that starts afresh stays small, and counts each stall o
     s.switch_to(brief, Leaves::Preempted).after(i % 10 == 0 ? 30_ms : 10_us).schedule().exit();
     s.switch_to(app, Leaves::Dead).frames(1);
   }
-  const ReplayedStream stream({.trace = s.trace()});
+  const ReplayedStream stream({.trace = s.trace()}, 20);
   const std::size_t growth = GENERATE(0, 100'000);
   StallPlan plan = plan_for_app(millisecond);
+  plan.interval = second;
   plan.growth = growth;
   Losses all;
   plan.take = [&all](const IntervalLosses& tick) {
@@ -86,7 +87,7 @@ TEST_CASE("a stall watch that starts afresh stays small, and counts each stall o
   const auto after_round = [&] {
     window.end_round(watch.monitor().now());
     watch.offer(window);
-    while (window.oldest_end() < watch.monitor().now() - 2_s) window.drop_oldest();
+    while (window.oldest_end() < watch.judged() - 2_s) window.drop_oldest();
     largest = std::max(largest, watch.monitor().size());
   };
   stream.play(watch, after_round, &window);
