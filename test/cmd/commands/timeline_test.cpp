@@ -42,7 +42,7 @@ std::vector<std::string> files_in(const TempDir& dir) {
 
 }  // namespace
 
-TEST_CASE("--at draws the time around a moment, with all of a delay that is going on") {
+TEST_CASE("timeline --at draws the time around a moment, with all of a delay that is going on") {
   const MadeRecording made(timeline_schedule());
   const Lines quiet = timeline_lines(made, {"--at", "+25ms", "--width", "61"});
   CHECK(quiet.at(0) == "20.0 ms from 10.015000 on 2 CPUs; a column is 500 us");
@@ -52,7 +52,7 @@ TEST_CASE("--at draws the time around a moment, with all of a delay that is goin
   CHECK(timeline_lines(made, {"--at", "10.006", "--time", "10.005+2ms"}).at(0).starts_with("2.00 ms from 10.005000"));
 }
 
-TEST_CASE("--at says where the trace is if the moment is not in it") {
+TEST_CASE("timeline --at says where the trace is if the moment is not in it") {
   const MadeRecording made(timeline_schedule());
   CHECK_THAT(made.run({"timeline", "--at", "9"}).err, has("outside the trace, which starts at 10.000000"));
   CHECK_THAT(made.run({"timeline", "--at", "11"}).err, has("outside the trace, which ends at 10.040000"));

@@ -72,7 +72,7 @@ TEST_CASE("SIGUSR1 saves a window that stands alone, and the watch goes on with 
   CHECK_THAT(rig.shell("timehist info -i perf.data.2 2>&1").out, !has("did not finish") && !has("events lost"));
 }
 
-TEST_CASE("--repeat catches again, explains each catch, and ends after the last") {
+TEST_CASE("record --repeat catches again, explains each catch, and ends after the last") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
   const RecordRig rig;
   const std::string stem = fmt::format("r{}-", getpid());
