@@ -14,6 +14,23 @@ bool waited_for_events(const Turn& turn, const Outline& outline) {
   return is_most_of(outline.in_event_loop, turn) && !is_most_of(outline.held_up_or_busy() + outline.napping, turn);
 }
 
+// A runtime's threads take turns at one event loop. If another has served it since, this one was not needed.
+bool was_relieved(const History& history, TaskId id, const Habits& habits, const Turn& turn) {
+  constexpr std::size_t most_asked = 64;
+  if (!habits.has_event_loop()) return false;
+  const std::span<const TaskId> siblings = history.siblings_of(id);
+  return std::ranges::any_of(siblings.first(std::min(siblings.size(), most_asked)), [&](TaskId other) {
+    bool served = false;
+    std::size_t left = threshold::turns_never_forgotten;
+    history.turns.visit_back(index_of(other), turn.sleep().end + 1, [&](const Turn& later) {
+      const Site& site = history.sites[later.site];
+      served = later.slept() && later.left > turn.left && site.is_event_loop() && habits.at(site);
+      return !served && later.end > turn.left && --left > 0;
+    });
+    return served;
+  });
+}
+
 bool is_unusual(const Turn& turn, const Habits::AtSite& habit, Nanos ratio = threshold::unusual_ratio) {
   return known(habit.usual) && turn.sleep().length() > ratio * habit.usual;
 }
@@ -60,7 +77,9 @@ bool Rests::holds_up(const Turn& turn, const Site& site, const Habits::AtSite* h
 }
 
 bool Rests::is_hang(const Turn& turn, const Site& site, const Habits::AtSite* habit) const {
-  if (site.kind == WaitKind::Futex) return !habit && habits_->rests_elsewhere() && !namesakes_park_at(site);
+  if (site.kind == WaitKind::Futex)
+    return !habit && habits_->rests_elsewhere() && !namesakes_park_at(site) &&
+           !was_relieved(history_, id_, *habits_, turn);
   return site.kind == WaitKind::Unknown && habit && habit->is_habit(Party::Timer) &&
          is_unusual(turn, *habit, threshold::hang_ratio);
 }

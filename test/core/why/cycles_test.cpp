@@ -105,6 +105,23 @@ TEST_CASE("sleeps that differ only in a call's second argument take little memor
   CHECK(ask_why(s).notable().empty());
 }
 
+TEST_CASE("a thread that parks for good is no hang if another took over its event loop") {
+  const auto notable = [](std::uint64_t helpers_loop) {
+    Storyboard s;
+    const auto serve = [&s](const Thread& thread, std::uint64_t loop) {
+      s.switch_to(thread);
+      for (int i = 0; i < 20; ++i)
+        s.after(1_ms).in({"epoll_wait", {"poll"}, {}, loop}).sleep().packet_after(9_ms, thread);
+    };
+    serve(app, 4);
+    s.in({"futex", {"park"}, {}, 0x7000});
+    serve(helper, helpers_loop);
+    return ask_why(s.sleep()).notable();
+  };
+  CHECK(notable(4).empty());
+  CHECK(notable(5) == Lines{"lock likely"});
+}
+
 TEST_CASE("a cycle that is still open at the end counts, as a lower bound") {
   Storyboard s;
   s.start(app).in({"fsync"}).sleep(Leaves::Blocked).after(5_s).rouse(rival).sleep();
