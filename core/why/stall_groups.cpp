@@ -33,6 +33,7 @@ class StallGroups {
 
   Findings findings;  // Only what it says of cycles.
   std::vector<StallGroup> groups;
+  std::size_t most_examples = threshold::most_examples;
 
  private:
   void add_cycles(const Cycles& cycles);
@@ -158,7 +159,7 @@ void StallGroups::offer_example(const Cycle& stall, StallGroup& group) {
   const std::size_t wanted = stall.lost() >= threshold::least_felt || group.notable ? threshold::examples_if_felt
                                                                                     : threshold::examples_otherwise;
   if (examples.empty() ||
-      (examples.size() < std::max(wanted, question_.incidents) && examples_ < threshold::most_examples)) {
+      (examples.size() < std::max(wanted, question_.incidents) && examples_ < most_examples)) {
     ++examples_;
     examples.push_back(stall);
   } else if (is_worse(stall, examples.front())) {
@@ -194,10 +195,12 @@ std::vector<StallGroup> group_stalls(const Wakers& wakers, const Question& quest
   std::vector<std::optional<StallGroups>> parts(shares.size());
   wakers.history().in_parallel(shares.size(), [&](std::size_t share) {
     StallGroups part(wakers, question);  // Apart from the others, which must not share its cache lines.
+    part.most_examples /= shares.size();
     for (const TaskId id : shares[share]) part.add_thread(id);
     parts[share].emplace(std::move(part));
   });
   StallGroups& all = *parts.front();
+  all.most_examples = threshold::most_examples;
   for (std::optional<StallGroups>& part : std::span(parts).subspan(1)) all.merge(std::move(*part));
   findings = std::move(all.findings);
   return std::move(all.groups);
