@@ -8,10 +8,25 @@
 namespace timehist {
 namespace {
 
+constexpr std::array lost_times{&Cycle::late, &Cycle::queued, &Cycle::asleep, &Cycle::busy};
+
 Cycle part_after(const Cycle& earlier, Cycle cycle) {
   cycle.interval.begin = std::min(earlier.interval.end, cycle.interval.end);
-  for (Nanos Cycle::*const time : {&Cycle::late, &Cycle::queued, &Cycle::asleep, &Cycle::busy})
-    cycle.*time = std::max<Nanos>(cycle.*time - earlier.*time, 0);
+  for (const auto time : lost_times) cycle.*time = std::max<Nanos>(cycle.*time - earlier.*time, 0);
+  return cycle;
+}
+
+Cycle part_before(const Cycle& later, const Cycle& cycle) {
+  Cycle part = part_after(later, cycle);
+  part.interval = {cycle.interval.begin, later.interval.begin};
+  return part;
+}
+
+// The cycle as it is, unless it begins where `earlier` ends.
+Cycle joined(const Cycle& earlier, Cycle cycle) {
+  if (cycle.interval.begin != earlier.interval.end) return cycle;
+  cycle.interval.begin = earlier.interval.begin;
+  for (const auto time : lost_times) cycle.*time += earlier.*time;
   return cycle;
 }
 
@@ -49,6 +64,18 @@ std::vector<ThreadLosses> Lookout::look(Nanos until) {
   return all;
 }
 
+void Lookout::inherit(const TaskTable& tasks, const Lookout& other, const TaskTable& others_tasks) {
+  for (const auto& [others_id, before] : other.threads_) {
+    const Task* const task = before.is_stalling() ? tasks.latest(others_tasks[others_id].ref.tid) : nullptr;
+    const auto found = task ? threads_.find(task->ref.id) : threads_.end();
+    if (found == threads_.end()) continue;
+    Thread& thread = found.value();
+    if (!thread.is_stalling() || thread.counted.interval.begin <= before.counted.interval.begin) continue;
+    thread.unseen = part_before(thread.counted, before.counted);
+    thread.counted = joined(thread.unseen, thread.counted);
+  }
+}
+
 bool Lookout::works_steadily(TaskId id) const {
   const Interval span = history_.outcome->span;
   const Nanos seen = span.end - std::max({span.begin, history_.remembered_from, history_.task(id).born});
@@ -61,7 +88,7 @@ Lookout::Thread& Lookout::thread_of(TaskId id) {
   const Nanos horizon = history_.remembered_from;
   Thread& thread = threads_.try_emplace(id, Thread{{.from = horizon, .horizon = horizon}}).first.value();
   // A stall that goes on must not become what is usual.
-  if (thread.counted.open && thread.was_told) return thread;
+  if (thread.is_stalling()) return thread;
   if (std::shared_ptr<const Habits> habits = wakers_.habits_of(id); habits != thread.habits) {
     thread.habits = std::move(habits);
     thread.only_proven = settings_.only_proven && !works_steadily(id);
@@ -84,7 +111,8 @@ void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all
   });
   const Cycles cycles(wakers_, id, thread.only_proven, thread.habits, thread.rhythm);
   const bool was_open = std::exchange(thread.counted.open, false);  // It may prove to have been no stall.
-  cycles.go_on(thread.progress, until, [&](const Cycle& cycle, const CycleSketch& sketch) {
+  cycles.go_on(thread.progress, until, [&](const Cycle& seen, const CycleSketch& sketch) {
+    const Cycle cycle = joined(thread.unseen, seen);
     const Cycle& counted = thread.counted;
     const bool is_urgent = is_real_time(cycle.prio) && !history_.is_kernel_thread(id);
     if (cycle.lost() < (is_urgent ? settings_.least_in_real_time : settings_.least)) return;

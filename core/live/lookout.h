@@ -29,6 +29,8 @@ class Lookout {
 
   // What the selected threads have lost since the last look, in the cycles that began by `until`.
   std::vector<ThreadLosses> look(Nanos until);
+  // Lets stalls that go on keep their beginnings, which only `other` has seen. Both must have just looked.
+  void inherit(const TaskTable& tasks, const Lookout& other, const TaskTable& others_tasks);
 
  private:
   struct Thread {
@@ -36,8 +38,11 @@ class Lookout {
     std::shared_ptr<const Habits> habits = {};  // That the rhythm goes with.
     Rhythm rhythm = {};
     Cycle counted = {};  // Its last stall, as far as that had come.
+    Cycle unseen = {};   // The part of a stall that came before this History.
     bool was_told = false;
     bool only_proven = false;
+
+    bool is_stalling() const { return counted.open && was_told; }
   };
   struct Stall {
     Cycle whole;

@@ -74,9 +74,11 @@ void Monitor::inspect(const std::function<bool(const Identity&)>& is_wanted,
 
 std::size_t Monitor::size() const { return scheduler_.tasks().size() + history_.sites.size() + history_.traits.size(); }
 
-void Monitor::skip_to_present() {
+void Monitor::take_over_from(Monitor& other) {
+  selection_.inherit(scheduler_.tasks(), other.selection_, other.scheduler_.tasks());
   looked_at_ = start();
   look(now());
+  lookout_.inherit(scheduler_.tasks(), other.lookout_, other.scheduler_.tasks());
 }
 
 }  // namespace timehist

@@ -35,9 +35,8 @@ class Monitor {
 
   // How many tasks, sites and facts it holds. It never forgets those.
   std::size_t size() const;
-  // With these two it goes on where another stopped, having followed the last of the same events.
-  void select_as(Monitor& other) { selection_.inherit(scheduler_.tasks(), other.selection_, other.scheduler_.tasks()); }
-  void skip_to_present();
+  // Goes on where `other` stopped, which has just looked. It must have followed the last of the same events.
+  void take_over_from(Monitor& other);
 
  private:
   void at_present(const std::function<void()>& ask);

@@ -115,9 +115,8 @@ void StallWatch::offer(EventWindow& window) {
   // Just after a look, all that the old reader knows has been told.
   if (heir_->next_round < window.end_of_rounds() || !has_just_looked_ || caught()) return;
   heir_->decoder.catch_up_with(reader_->decoder);
-  heir_->monitor.select_as(monitor());
+  heir_->monitor.take_over_from(monitor());
   reader_ = std::move(heir_);
-  monitor().skip_to_present();
 }
 
 const std::optional<Caught>& StallWatch::caught() const {

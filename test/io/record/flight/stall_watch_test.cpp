@@ -31,6 +31,41 @@ std::vector<Caught> catches(const Storyboard& board, Nanos least) {
   return all;
 }
 
+struct Watched {
+  Losses all;
+  std::size_t largest = 0;
+};
+
+// With a window of two seconds. It restates no facts, which it can do only in our recorder's own layout.
+Watched watch_with_growth(const Storyboard& board, std::size_t growth) {
+  const ReplayedStream stream({.trace = board.trace()}, 20);
+  Watched watched;
+  StallPlan plan = plan_for_app(millisecond);
+  plan.interval = second;
+  plan.growth = growth;
+  plan.take = [&watched](const IntervalLosses& tick) {
+    for (const ThreadLosses& thread : tick.threads) watched.all.merge(thread.losses);
+  };
+  StallWatch watch(stream.opened, plan);
+  EventWindow window({.tracing_data = stream.opened.tracing_data}, {});
+  const auto after_round = [&] {
+    window.end_round(watch.monitor().now());
+    watch.offer(window);
+    while (window.oldest_end() < watch.judged() - 2_s) window.drop_oldest();
+    watched.largest = std::max(watched.largest, watch.monitor().size());
+  };
+  stream.play(watch, after_round, &window);
+  return watched;
+}
+
+// A new thread takes the CPU from `parent` for `length`, and ends.
+Storyboard& brief_thread(Storyboard& s, int number, const Thread& parent, Nanos length) {
+  const Thread brief{10'000'000 + number, "brief"};
+  s.schedule().fork(brief);
+  s.switch_to(brief, Leaves::Preempted).after(length).schedule().exit();
+  return s.switch_to(parent, Leaves::Dead);
+}
+
 }  // namespace
 
 TEST_CASE("the stall watch adds up a cycle's losses, and lets a long rest pass") {
@@ -63,36 +98,37 @@ TEST_CASE("the stall watch catches a hang while it lasts, and only once") {
 }
 
 TEST_CASE("a stall watch that starts afresh stays small, and counts each stall once") {
-  Storyboard s(1, Storyboard::Evidence::Plain);  // A window restates facts only in our recorder's own layout.
+  Storyboard s(1, Storyboard::Evidence::Plain);
   s.switch_to(app);
   constexpr int rounds = 3000;
-  for (int i = 0; i < rounds; ++i) {
-    const Thread brief{10'000'000 + i, "brief"};
-    s.schedule().fork(brief);
-    s.switch_to(brief, Leaves::Preempted).after(i % 10 == 0 ? 30_ms : 10_us).schedule().exit();
-    s.switch_to(app, Leaves::Dead).frames(1);
-  }
-  const ReplayedStream stream({.trace = s.trace()}, 20);
+  for (int i = 0; i < rounds; ++i) brief_thread(s, i, app, i % 10 == 0 ? 30_ms : 10_us).frames(1);
   const std::size_t growth = GENERATE(0, 100'000);
-  StallPlan plan = plan_for_app(millisecond);
-  plan.interval = second;
-  plan.growth = growth;
-  Losses all;
-  plan.take = [&all](const IntervalLosses& tick) {
-    for (const ThreadLosses& thread : tick.threads) all.merge(thread.losses);
-  };
-  StallWatch watch(stream.opened, plan);
-  EventWindow window(stream.opened, {});
-  std::size_t largest = 0;
-  const auto after_round = [&] {
-    window.end_round(watch.monitor().now());
-    watch.offer(window);
-    while (window.oldest_end() < watch.judged() - 2_s) window.drop_oldest();
-    largest = std::max(largest, watch.monitor().size());
-  };
-  stream.play(watch, after_round, &window);
+  const auto [all, largest] = watch_with_growth(s, growth);
   CHECK(all.stalls.count() == rounds / 10);
   CHECK(all.total() == rounds / 10 * 30_ms);
+  CHECK((largest < rounds / 2) == (growth == 0));
+}
+
+TEST_CASE("a hang that is older than the window keeps its length when the stall watch starts afresh") {
+  Storyboard s;
+  s.switch_to(app).requests(150).in(why_test::locking("debit")).switch_to(hog);
+  const Nanos begin = s.now();
+  constexpr int rounds = 3000;
+  for (int i = 0; i < rounds; ++i) {
+    // What our recorder's window would restate.
+    s.tell("asleep_before", {{"pid", app.tid}, {"since", begin}});
+    s.tell("site", {{"pid", app.tid}, {"arg0", 0x5000}, {"arg1", 0}}, {"call", "futex"});
+    s.tell("lock_owner", {{"pid", app.tid}, {"lock", 0x5000}, {"owner", hog.tid}});
+    brief_thread(s, i, hog, 10_us).frames(1);
+  }
+  const Nanos length = s.now() - begin;
+  s.hand_to(app).requests(150);
+  const std::size_t growth = GENERATE(0, 100'000);
+  const auto [all, largest] = watch_with_growth(s, growth);
+  CHECK(all.stalls.count() == 1);
+  CHECK(all.worst.lost == length);
+  CHECK(all.worst.interval.begin <= begin);
+  CHECK(all.total() == length);
   CHECK((largest < rounds / 2) == (growth == 0));
 }
 
