@@ -169,8 +169,8 @@ Where several verdicts fit an instant, the first in its list wins.
 	explains each thread's longest, and any that took over twice its usual time.
 
 *--at* _TIME_
-	Explain the delay or sleep that contains _TIME_. If the thread was running, explain
-	its whole cycle. With no task selected, explain the delays that contain _TIME_.
+	Explain the delay or sleep that contains _TIME_. A rest is told as one, and is not
+	notable. If the thread was running, explain its whole cycle. With no task selected, explain the delays that contain _TIME_.
 
 *--sleep*
 	Explain single sleeps, rests too, of the selected tasks or of all.

@@ -206,8 +206,8 @@ A time without a zone is local to the machine that reads the recording, so set
 start of the recording. A time since 1970 may also be whole milliseconds,
 microseconds or nanoseconds.
 
-This needs a perf.data from *timehist record*, or from perf with *-k mono* outside
-a time namespace. Such a file notes the wall clock once, so times after a step
+This needs a Perfetto trace, or a perf.data from *timehist record* or from perf with
+*-k mono* outside a time namespace. Such a file notes the wall clock once, so times after a step
 of that clock or a suspend are off by its length. *timehist info* shows when a
 recording starts and ends.
 

@@ -213,7 +213,7 @@ class RecordCommand : public Command {
       say(fmt::format("no {} {} {}", watches_command() ? "thread of the command" : "selected thread",
                       known(least_stall_) ? "stalled for" : "was delayed by", duration_text(threshold())));
     }
-    if (criteria_.by_task()) warn_of_unmatched(path, criteria_);
+    if (criteria_.by_task()) return warn_of_unmatched(path, criteria_);
     if (!quiet_) report_first_story(path, command_pid_);
   }
 

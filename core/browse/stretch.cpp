@@ -16,7 +16,7 @@ constexpr std::size_t most_entries_searched = 200'000;
 std::array<Stretch, 3> stretches_of(const Task& task, const Turn& turn) {
   using enum Stretch::Kind;
   const Nanos in = known(turn.in) ? turn.in : turn.end;
-  const Nanos ready = known(turn.ready) ? turn.ready : in;
+  const Nanos ready = turn.has_delay() ? turn.ready : in;
   const Nanos left = known(turn.in) && known(left_before(turn, task)) ? turn.left : ready;
   const bool slept = !is_runnable(turn.state) && (known(turn.ready) || turn.open);
   return {{{slept ? Asleep : Off, {left, ready}, task.ref.id},

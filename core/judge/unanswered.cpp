@@ -25,7 +25,8 @@ std::vector<Unanswered> find_unanswered(const Contents& contents, const Outcome&
   unless(has(EventKind::Migrate), "when a waiting thread was moved", "no sched_migrate_task events");
   unless(has_processes, "which process a thread belongs to", "no process ids that match the events' thread ids");
   unless(has(EventKind::IrqEntry), "how long interrupts held a CPU", "no irq events");
-  unless(contents.has_stacks, "where in its code a thread blocked", "no call chains; perf.data has them with -g");
+  unless(contents.has_stacks || outcome.coverage.facts[index_of(FactKind::SleepStack)],
+         "where in its code a thread blocked", "no call chains; perf.data has them with -g");
   unless(free_of(Flaw::SomeTasks), "what other tasks did", "only some tasks were recorded");
   unless(free_of(Flaw::SomeCpus), "what ran on the other CPUs", "only some CPUs were recorded");
   unless(free_of(Flaw::LostEvents) && free_of(Flaw::LateEvents), "what happened in the gaps", "events were lost");

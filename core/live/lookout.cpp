@@ -105,7 +105,7 @@ void Lookout::take_cycles(TaskId id, Nanos until, std::vector<ThreadLosses>& all
     return all.back().losses;
   };
   history_.turns.visit(index_of(id), thread.progress.from, [&](const Turn& turn) {
-    if (turn.end < until && known(turn.ready) && turn.wait_selected && !turn.open)
+    if (turn.end < until && turn.has_delay() && turn.wait_selected && !turn.open)
       losses().delays.add(turn.delay().length(), turn.ready);
     return turn.end < until;
   });

@@ -14,6 +14,7 @@ struct Coverage {
   bool some_cpus = false;     // Online CPUs were left out, so `cpus` lacks more than the offline ones.
   bool per_task = false;      // Only the events raised by chosen tasks.
   bool stated = false;        // The recording says all this. If not, the scheduler works it out from the events.
+  bool has_targets = false;   // It has sched_wakeup, which names the CPU that the thread is to run on.
   FactKinds facts;            // Text tells these only as they come.
 
   bool has(CpuId cpu) const { return cpus.empty() || (cpu < cpus.size() && cpus[cpu]); }

@@ -145,6 +145,13 @@ struct Gap {
   CpuId cpu = 0;
 };
 
+// Switches are missing on a CPU, with no loss reported. The Slice that shows it comes next.
+struct Break {
+  Nanos time = 0;
+  TaskRef vanished;  // The task that was last seen to come in there, if it has not been seen since.
+  Wait wait;         // Of the task that leaves now, if it was seen to be queued. It ended at `time` or earlier.
+};
+
 // An interrupt took time out of the slice that is reported next on this CPU. They never overlap.
 struct Interrupt {
   Nanos begin = 0;
@@ -207,7 +214,7 @@ struct Fact : FactBody {
   Context context = Context::Unknown;
 };
 
-using Record = std::variant<Slice, Wait, Wakeup, Migration, Gap, Interrupt, Mark, Renaming, Fact>;
+using Record = std::variant<Slice, Wait, Wakeup, Migration, Gap, Break, Interrupt, Mark, Renaming, Fact>;
 
 // Records in the order of their ends.
 struct RecordBatch {
@@ -267,13 +274,15 @@ struct Wanted {
   bool interrupts = false;
   bool queues = false;
   bool renamings = false;
+  bool breaks = false;
   bool facts = false;
   bool whole_sleeps = false;  // The true length of sleeps that outlast the time window, so reading cannot stop early.
 
   Wanted& operator|=(const Wanted& other) {
-    for (const auto flag : {&Wanted::slices, &Wanted::slices_with_wait, &Wanted::waits, &Wanted::open_waits,
-                            &Wanted::waits_with_run, &Wanted::wakeups, &Wanted::migrations, &Wanted::interrupts,
-                            &Wanted::queues, &Wanted::renamings, &Wanted::facts, &Wanted::whole_sleeps}) {
+    for (const auto flag :
+         {&Wanted::slices, &Wanted::slices_with_wait, &Wanted::waits, &Wanted::open_waits, &Wanted::waits_with_run,
+          &Wanted::wakeups, &Wanted::migrations, &Wanted::interrupts, &Wanted::queues, &Wanted::renamings,
+          &Wanted::breaks, &Wanted::facts, &Wanted::whole_sleeps}) {
       this->*flag |= other.*flag;
     }
     return *this;

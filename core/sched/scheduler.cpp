@@ -87,7 +87,9 @@ TaskTable Scheduler::take_tasks() {
   Cpu& cpu = cpus_[event.cpu];
   switch (event.kind) {
     case EventKind::Switch: return on_switch(cpu, event);
-    case EventKind::Wakeup: return has_waking_ ? on_placement(event) : on_wake(cpu, event);
+    case EventKind::Wakeup:
+      coverage_.has_targets = true;
+      return has_waking_ ? on_placement(event) : on_wake(cpu, event);
     case EventKind::Waking:
     case EventKind::WakeupNew: return on_wake(cpu, event);
     case EventKind::Migrate: return on_migrate(cpu, event);

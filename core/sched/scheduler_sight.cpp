@@ -79,6 +79,10 @@ void Scheduler::on_broken_chain(const Cpu& cpu, const Task& leaver, const Event&
   const bool showed_itself = cpu.intruder == &leaver && cpu.intruder_at >= cpu.since;
   if (!leaver.ref.is_idle()) doubt_delay(leaver, showed_itself ? cpu.intruder_at : now_, event.cpu);
   doubt(leaver, Doubt::About::RunTime, {cpu.since, now_}, event.cpu);
+  if (!wanted_.breaks || coverage_.partial()) return;
+  Break& missing =
+      emit(Break{now_, cpu.running ? cpu.running->ref : TaskRef{}, {.cpu = event.cpu, .prio = event.current_prio}});
+  if (leaver.phase == Phase::Queued) describe_wait(leaver, now_, missing.wait);
 }
 
 // A recording of some tasks shows another task only when a recorded one wakes it or switches to it. It may have run

@@ -68,6 +68,13 @@ class Filter {
     return shown;
   }
 
+  // For a task that has no record, as it slept through the whole trace.
+  bool shows(const TaskRef& task, Prio prio) {
+    const bool shown = selects(task, prio);
+    matched_ |= shown && by_task_;
+    return shown;
+  }
+
   // Whether the wait ends in a known delay that overlaps the time window.
   bool has_delay(const Wait& wait) const { return known(wait.ready) && window_.overlaps({wait.ready, wait.end}); }
   bool shows_delay(const Wait& wait) { return has_delay(wait) && shows(wait); }

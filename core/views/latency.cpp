@@ -34,7 +34,11 @@ void Latency::RunTimes::on(const Slice& slice) {
 
 [[gnu::noinline]] void Latency::on(const Doubt& doubt) {
   if (!doubt.is_delay() || (kind_ == DelayKind::Preempt && doubt.about == Doubt::About::DelayAfterSleep)) return;
-  if (!filter_.concerns(doubt) || (by_ == GroupBy::Cpu && doubt.cpu == no_cpu)) return;
+  if (filter_.concerns(doubt)) add(doubt);
+}
+
+void Latency::add(const Doubt& doubt) {
+  if (by_ == GroupBy::Cpu && doubt.cpu == no_cpu) return;
   ++unseen_count_;
   group_of(doubt.task, doubt.cpu, doubt.prio, doubt.stretch.end)
       .delays.add_unseen(doubt.stretch.length(), doubt.stretch.end);

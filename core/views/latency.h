@@ -53,6 +53,8 @@ class Latency : public Sink {
   void on(const Wait& wait);
   // Counts the time from `ready` to `end`, whatever the filters say.
   void add(const Wait& wait);
+  // The same for a time that the trace does not show, and that is no longer than the doubt's stretch.
+  void add(const Doubt& doubt);
 
   // In order of their ids. The second has, after those, the groups none of whose delays were seen.
   std::span<const LatencyGroup* const> groups() const { return std::span(found_).first(seen_groups_); }

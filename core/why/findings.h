@@ -54,6 +54,7 @@ struct Story {
   std::string_view culprit_slice;
   TaskRef woken_by;
   bool lost_events = false;
+  bool began_earlier = false;    // Than the History does.
   std::vector<CpuId> cpu_lanes;  // Those that tell it in a picture.
   std::vector<TaskRef> thread_lanes;
 

@@ -11,7 +11,7 @@ namespace {
 
 Cycle wait_of(TaskId id, const Turn& turn, bool with_sleep, bool with_delay) {
   with_sleep &= turn.slept();
-  with_delay &= known(turn.ready);
+  with_delay &= turn.has_delay();
   Cycle stall{.task = id, .cpu = turn.cpu, .prio = turn.prio, .open = turn.open};
   stall.interval = {with_sleep ? turn.left : turn.ready, with_delay ? turn.in : turn.sleep().end};
   stall.asleep = with_sleep ? turn.sleep().length() : 0;
@@ -89,17 +89,17 @@ void StallGroups::offer_worst(const Cycle& cycle, Nanos usual) {
 }
 
 void StallGroups::add_cycles(const Cycles& cycles) {
-  cycles.for_each([&](const Cycle& cycle, const CycleSketch& sketch) {
+  const auto take = [&](const Cycle& cycle, const CycleSketch& sketch) {
     ++findings.cycles;
     offer_worst(cycle, cycles.rhythm().length);
     if (known(question_.at) && !cycle.interval.contains(question_.at)) return;
-    const bool is_over_budget =
-        known(question_.budget) && cycle.interval.length() > question_.budget && !cycle.is_piece;
+    const bool is_over_budget = known(question_.budget) && cycle.sure_length() > question_.budget && !cycle.is_piece;
     if (!is_over_budget && !known(question_.at)) return add(cycle, sketch, cycles.rhythm());
     Cycle whole = cycle;
     whole.busy = is_over_budget || cycle.busy == 0 ? cycle.running : cycle.busy;
     add(whole, sketch, cycles.rhythm());
-  });
+  };
+  cycles.for_each(take, known(question_.budget) ? cycles.between_rests().value_or(Cycles::no_time) : Cycles::no_time);
 }
 
 void StallGroups::add_slices(TaskId id) {
@@ -127,10 +127,13 @@ bool StallGroups::add_wait_at(const Cycles& cycles, TaskId id) {
   const std::optional<Turn> turn = history_.turn_at(id, question_.at - 1);
   if (turn && turn->run().length() > 0 && question_.at > turn->in) return question_.only_proven || question_.sleeps;
   if (!turn || !turn->wait_selected) return true;
-  const bool in_delay = known(turn->ready) && question_.at >= turn->ready;
-  const bool in_sleep = !in_delay && turn->slept() && question_.at >= turn->left && !question_.only_proven;
+  const bool in_delay = turn->has_delay() && question_.at >= turn->ready;
+  const bool in_sleep = !in_delay && turn->slept() && turn->sleep().contains(question_.at) && !question_.only_proven;
   if (!in_delay && !in_sleep) return true;
-  add(wait_of(id, *turn, in_sleep || question_.sleeps, !question_.sleeps), sketch_of(*turn), cycles.rhythm());
+  const bool is_rest = in_sleep && !question_.sleeps && cycles.rests().is_rest(*turn);
+  Cycle wait = wait_of(id, *turn, in_sleep || question_.sleeps, !question_.sleeps && !is_rest);
+  wait.is_rest = is_rest;
+  add(wait, sketch_of(*turn), cycles.rhythm());
   return true;
 }
 
@@ -158,8 +161,7 @@ void StallGroups::offer_example(const Cycle& stall, StallGroup& group) {
   std::vector<Cycle>& examples = group.examples;
   const std::size_t wanted = stall.lost() >= threshold::least_felt || group.notable ? threshold::examples_if_felt
                                                                                     : threshold::examples_otherwise;
-  if (examples.empty() ||
-      (examples.size() < std::max(wanted, question_.incidents) && examples_ < most_examples)) {
+  if (examples.empty() || (examples.size() < std::max(wanted, question_.incidents) && examples_ < most_examples)) {
     ++examples_;
     examples.push_back(stall);
   } else if (is_worse(stall, examples.front())) {

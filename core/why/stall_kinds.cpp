@@ -6,7 +6,8 @@
 namespace timehist {
 
 bool is_notable(const Cycle& stall, const Rhythm& rhythm, Nanos budget) {
-  const Nanos length = stall.interval.length();
+  if (stall.is_rest) return false;
+  const Nanos length = stall.sure_length();
   if (known(budget) && length > budget && !stall.is_piece) return true;
   const bool has_period = known(rhythm.period);
   if (has_period && length > rhythm.period && stall.lost() >= threshold::least_felt) return true;

@@ -219,7 +219,9 @@ void describe(Story& story, Explainer& explainer, const Wakers& wakers, bool onl
     story.cause = std::move(all);
 
   story.rhythm = Cycles(wakers, worst.task, only_proven).rhythm();
-  story.lost_events = worst.busy > 0 && history.lost_events_in(worst.interval);
+  story.began_earlier =
+      !worst.is_piece && worst.interval.begin <= std::max(history.outcome->span.begin, history.remembered_from);
+  story.lost_events = worst.unseen > 0 || (worst.busy > 0 && history.lost_events_in(worst.interval));
   explainer.for_each_wait(
       worst, [&](PartKind, Interval wait, const Turn&) { story.lost_events |= history.lost_events_in(wait); });
   if (const auto first = history.turn_at(worst.task, worst.interval.begin);

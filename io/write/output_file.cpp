@@ -79,9 +79,9 @@ OutputFile::OutputFile(const std::string& path, std::string input)
   if (struct stat old{}; stat(path.c_str(), &old) == 0) {
     for (const InputFile& file : files_of(input_)) {
       if (file.status.st_dev == old.st_dev && file.status.st_ino == old.st_ino)
-        throw UsageError(path + " is the recording itself; give -o another name");
+        throw UsageError(path + " is the recording itself; choose another name");
     }
-    if (!S_ISREG(old.st_mode)) throw Error(path + " is not a regular file; give -o another name");
+    if (!S_ISREG(old.st_mode)) throw Error(path + " is not a regular file; choose another name");
     if (access(path.c_str(), W_OK) != 0) throw system_error("cannot write " + path);
     mode_ = old.st_mode & ACCESSPERMS;
     target_ = std::filesystem::canonical(path);

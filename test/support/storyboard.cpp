@@ -59,6 +59,12 @@ Storyboard& Storyboard::switch_to(const Thread& next, Leaves state) {
   return *this;
 }
 
+Storyboard& Storyboard::unseen_switch_to(const Thread& next) {
+  schedule_.running(next);
+  running_.at(cpu_) = next;
+  return *this;
+}
+
 Storyboard& Storyboard::sleep(Leaves state) { return switch_to(idle_thread(cpu_), state); }
 
 Storyboard& Storyboard::wake(const Thread& thread, RaisedIn context) {

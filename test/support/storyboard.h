@@ -43,6 +43,8 @@ class Storyboard {
   // Where the running thread will next leave its CPU.
   Storyboard& in(Where where);
   Storyboard& switch_to(const Thread& next, Leaves state = Leaves::Sleeping);
+  // The same, by a switch that the trace lacks.
+  Storyboard& unseen_switch_to(const Thread& next);
   Storyboard& sleep(Leaves state = Leaves::Sleeping);
   Storyboard& wake(const Thread& thread, RaisedIn context = RaisedIn::Task);
   // The thread is woken, by the running one or by an interrupt, and gets the CPU at once.

@@ -37,9 +37,11 @@ cause::Found cause::affinity(const Queued& scene) {
   const std::vector<CpuId>& idle = idle_cpus_during(scene);
   const Fact* mask = scene.trait(scene.task, FactKind::Affinity);
   if (!mask) {
-    // A thread that ends up on one of them may use it.
-    const bool went_there = std::find(idle.begin(), idle.end(), scene.turn.cpu) != idle.end();
-    return went_there || !stays_put(scene) ? std::nullopt : std::optional(Claim{Verdict::Affinity});
+    // A thread that ends up on one of them may use it, and so may one that has just run there.
+    const std::optional<Turn> last = scene.history().turn_at(scene.task, scene.turn.begin() - 1);
+    const auto is_used = [&](CpuId cpu) { return cpu == scene.turn.cpu || (last && cpu == last->cpu); };
+    return std::ranges::any_of(idle, is_used) || !stays_put(scene) ? std::nullopt
+                                                                   : std::optional(Claim{Verdict::Affinity});
   }
   const std::string_view list = scene.history().names[mask->name()];
   IntList allowed;

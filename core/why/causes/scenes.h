@@ -38,6 +38,7 @@ struct Scene {
 struct Queued : Scene {
   Prio prio = no_prio;
   CpuId cpu = no_cpu;
+  bool is_guess = false;  // No event says that it was queued on that CPU.
   Interval interval = {};
   Hold holder = {};
   Nanos held_for = 0;  // Its whole turn, as far as that lies in the delay.

@@ -8,7 +8,8 @@ cause::Found cause::sleep(const Asleep& scene) {
   const Ender ender = scene.turn.ender;
   const bool has_timeout = kind == WaitKind::Poll || kind == WaitKind::Futex;
   if (kind != WaitKind::Timer && ender != Ender::Timer && !(has_timeout && may_be_timer(ender))) return std::nullopt;
-  return Claim{Verdict::Sleep, kind != WaitKind::Unknown};
+  const bool is_choice = has_timeout || kind == WaitKind::Timer || kind == WaitKind::Unknown;
+  return Claim{Verdict::Sleep, kind != WaitKind::Unknown, is_choice ? Reason::None : Reason::TimedOut};
 }
 
 }  // namespace timehist

@@ -23,6 +23,9 @@ void add_delay(const Turn& turn, Cycle& cycle, CycleSketch& sketch) {
 
 void add_run(const Turn& turn, Cycle& cycle) {
   cycle.running += time_in(cycle, turn.run());
+  const Nanos unseen = time_in(cycle, {cycle.interval.end, turn.begin()}) + time_in(cycle, turn.unseen());
+  cycle.unseen += unseen;
+  cycle.unsure += turn.came_unseen ? 0 : unseen;
   cycle.run_selected |= turn.run_selected;
   cycle.selected |= turn.wait_selected || turn.run_selected;
   cycle.interval.end = turn.end;
@@ -32,8 +35,7 @@ void add_run(const Turn& turn, Cycle& cycle) {
 
 bool Cycles::ends_cycle(const Turn& turn) const {
   if (turn.slept()) return rests_.is_rest(turn);
-  if (!is_runnable(turn.state) || !known(turn.ready))
-    return true;  // What the trace does not show may have been a rest.
+  if (!is_runnable(turn.state)) return true;  // What the trace does not show may have been a rest.
   // That is how a deadline task waits for its next period.
   return turn.prio == deadline_prio && history_.sites[turn.site].kind == WaitKind::Yield;
 }
@@ -52,11 +54,11 @@ void Cycles::cut(const Turn& turn, Progress& progress, Function&& take) const {
     const bool woke = known(turn.ready) && !is_runnable(turn.state);
     begin_at(woke ? turn.ready - turn.late : known(turn.in) ? turn.in : turn.end);
     cycle.late = turn.wait_selected && turn.ready > cycle.interval.begin ? turn.late : 0;
-  } else if (cycle.task == TaskId::None ||
-             (cycle.interval.length() >= threshold::piece_length && !rests_.habits().any())) {
+  } else if (cycle.task == TaskId::None || (cycle.interval.length() >= threshold::piece_length &&
+                                            !rests_.habits().any() && !progress.whole.contains(cycle.interval.end))) {
     const bool goes_on = cycle.task != TaskId::None;
     cycle.is_piece = true;
-    begin_at(known(turn.left) ? turn.left : known(turn.ready) ? turn.ready : known(turn.in) ? turn.in : turn.end);
+    begin_at(turn.begin());
     cycle.is_piece = goes_on;
   }
   if (std::exchange(progress.is_at_start, false))
@@ -91,8 +93,10 @@ Cycles::Cycles(const Wakers& wakers, TaskId id, bool only_proven)
     if (is_all) all_.reserve(history_.turns.size(index_of(id)));
     Nanos last_begin = unknown;
     cut_from({.from = from, .is_at_start = from == 0}, count, [&](const Cycle& cycle, const CycleSketch& sketch) {
-      lengths.push_back(cycle.interval.length());
-      runs.push_back(cycle.running);
+      if (2 * cycle.unseen < cycle.interval.length()) {
+        lengths.push_back(cycle.interval.length());
+        runs.push_back(cycle.running);
+      }
       if (known(last_begin) && rests_.habits().is_periodic()) periods.push_back(cycle.interval.begin - last_begin);
       last_begin = cycle.interval.begin;
       if (is_all) all_.emplace_back(cycle, sketch);
@@ -125,10 +129,22 @@ void Cycles::hand_over(Cycle cycle, const CycleSketch& sketch, const Take& take)
   take(cycle, sketch);
 }
 
-void Cycles::for_each(const Take& take) const {
+std::optional<Interval> Cycles::between_rests() const {
+  std::optional<Interval> found;
+  const auto seek_rest = [&](const Turn& turn) {
+    if (!turn.slept() || turn.older || !rests_.is_rest(turn)) return true;
+    found = {found ? found->begin : turn.left, turn.sleep().end};
+    return false;
+  };
+  history_.turns.visit(index_of(id_), 0, seek_rest);
+  if (found) history_.turns.visit_back(index_of(id_), end_of_time, seek_rest);
+  return found;
+}
+
+void Cycles::for_each(const Take& take, Interval whole) const {
   const auto give = [&](const Cycle& cycle, const CycleSketch& sketch) { hand_over(cycle, sketch, take); };
   const Nanos horizon = history_.remembered_from;
-  if (all_.empty()) return cut_from({.from = horizon, .horizon = horizon}, ~std::size_t{0}, give);
+  if (all_.empty()) return cut_from({.from = horizon, .horizon = horizon, .whole = whole}, ~std::size_t{0}, give);
   for (const auto& [cycle, sketch] : all_) give(cycle, sketch);
 }
 

@@ -17,6 +17,8 @@ struct Cycle {
   Prio prio = no_prio;
   Interval interval{0, 0};
   Nanos running = 0;
+  Nanos unseen = 0;  // Where switches are missing.
+  Nanos unsure = 0;  // The part of that in which it may even have rested.
   // What it lost, as far as the filters select it.
   Nanos late = 0;
   Nanos queued = 0;
@@ -24,12 +26,14 @@ struct Cycle {
   Nanos busy = 0;
   bool open = false;        // The trace ended first.
   bool is_piece = false;    // Of a thread that does not rest.
+  bool is_rest = false;     // No cycle, but a rest that was asked about.
   bool is_unusual = false;  // The start or the end of a thread, which is not like its other work.
   bool selected = false;
   bool run_selected = false;
   NameId slice = NameId::None;  // If the program marked it.
 
   Nanos lost() const { return late + queued + asleep + busy; }
+  Nanos sure_length() const { return interval.length() - unsure; }
 };
 
 // The longest delay and the longest sleep of a cycle, which tell roughly what kind of stall it is.
@@ -53,6 +57,8 @@ class Cycles {
  public:
   using Take = std::function<void(const Cycle&, const CycleSketch&)>;
 
+  static constexpr Interval no_time{unknown, unknown};
+
   // How far the cutting has come.
   struct Progress {
     Cycle cycle;  // The one under way.
@@ -60,6 +66,7 @@ class Cycles {
     Nanos from = 0;     // The next turn ends then or later.
     Nanos horizon = 0;  // Time before it is not counted.
     bool is_at_start = true;
+    Interval whole = no_time;  // No piece ends in it.
   };
 
   Cycles(const Wakers& wakers, TaskId id, bool only_proven);
@@ -69,7 +76,10 @@ class Cycles {
 
   const Rhythm& rhythm() const { return rhythm_; }
   const Rests& rests() const { return rests_; }
-  void for_each(const Take& take) const;
+  // A thread with too few rests to show a habit comes in pieces, except during `whole`.
+  void for_each(const Take& take, Interval whole = no_time) const;
+  // From the start of its first rest to the end of its last, if it has any.
+  std::optional<Interval> between_rests() const;
   // Daemons ask for timer slack to save power. That it did harm is a guess, unless a period was missed.
   bool was_allowed_to_be_late(const Cycle& cycle) const;
   // For a History that grows. It gives the cycles that begin by `until`, and the next call gives the last of them

@@ -55,6 +55,7 @@ bool Rests::is_frozen(const Turn& turn) const {
 
 bool Rests::holds_up(const Turn& turn, const Site& site, const Habits::AtSite* habit) const {
   if (only_proven_ && !is_real_time(turn.prio)) return false;
+  if (history_.is_kernel_thread(id_)) return false;  // In mid-work, those sleep in state D.
   if (!habit && habits_->lives_at(site)) return wakers_.is_awaited(id_, turn);
   if (wakers_.never_ended(id_, turn)) return is_hang(turn, site, habit);
   if (wakers_.is_join(id_, turn)) return false;
@@ -66,6 +67,9 @@ bool Rests::holds_up(const Turn& turn, const Site& site, const Habits::AtSite* h
   const Party party = party_of(history_, id_, turn, site);
   if (site.kind == WaitKind::Futex && party != Party::Timer) return holds_up_at_futex(turn, site, habit);
   if (!habit && site.kind == WaitKind::Futex) return !namesakes_park_at(site);
+  // A shell waits for its children in many places, and a child that lives long holds nobody up by that alone.
+  if (!habit && habits_->main_rest() == WaitKind::Child && history_.task(turn.waker()).parent == id_)
+    return is_overlong_rest(turn);
   // A runtime that compiles code as it goes comes to one rest by new callers.
   if (!habit) return !is_ended_by_client(turn) || !is_most_of(wakers_.outline(id_, turn, turn.sleep()).pacing, turn);
   // An event loop keeps time with its poll's timeout, so any other sleep blocks it.
@@ -80,6 +84,9 @@ bool Rests::is_hang(const Turn& turn, const Site& site, const Habits::AtSite* ha
   if (site.kind == WaitKind::Futex)
     return !habit && habits_->rests_elsewhere() && !namesakes_park_at(site) &&
            !was_relieved(history_, id_, *habits_, turn);
+  // It asked in mid-cycle, and no answer came. A runtime that compiles code comes to its rest's call by new callers.
+  if (site.kind == WaitKind::Read || (site.kind == WaitKind::Poll && !site.is_event_loop()))
+    return habits_->rests_elsewhere() && site.kind != habits_->main_rest() && !habits_->has_code_of(site) && !habit;
   return site.kind == WaitKind::Unknown && habit && habit->is_habit(Party::Timer) &&
          is_unusual(turn, *habit, threshold::hang_ratio);
 }

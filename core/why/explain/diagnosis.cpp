@@ -204,6 +204,8 @@ Diagnosis diagnose(const History& history, const Tally& tally, Nanos at) {
     diagnosis.rivals =
         rivals_among(history, at_root, history.traits.group(diagnosis.chain.back().tid, FactKind::CpuGroup, at), at);
     diagnosis.idle_cpus = tally.idle_cpus();
+    // They are those of the longest delay, which may have been on another CPU. A quota holds on all.
+    if (diagnosis.root != Verdict::Quota) std::erase(diagnosis.idle_cpus, diagnosis.last_link().cpu);
   }
   if (leaf.kind == PartKind::Running || leaf.kind == PartKind::Held)
     find_hot_spots(history, tally, leaf.task.id, diagnosis);

@@ -119,7 +119,10 @@ void Explainer::add_delay(TaskId id, const Turn& turn, Interval interval, const 
   };
   if (turn.moved) {
     history_.moves.visit(index_of(id), interval.begin + 1, [&](const Move& move) {
-      if (move.end <= turn.in) stay_until(move.end, move.from);
+      // sched_waking names only the CPU that the thread last ran on. If that went idle, the thread was not there.
+      scene.is_guess = move.end == turn.in && turn.ender != Ender::Nothing && !history_.outcome->coverage.has_targets;
+      if (move.end <= turn.in && !(scene.is_guess && history_.idle_time(move.from, turn.delay()) > 0))
+        stay_until(move.end, move.from);
       return move.end <= turn.in && since < interval.end;
     });
   }
@@ -169,6 +172,7 @@ void Explainer::add_hold(Queued& scene, Interval held, Tally::Index node, const 
 
 void Explainer::add_span(const Queued& scene, Tally::Index node, const Above& above) {
   Part part{.claim = claim(scene)};
+  part.claim.proven &= !scene.is_guess || part.claim.verdict == Verdict::Quota;
   if (scene.interrupt) {
     part.kind = scene.interrupt->soft ? PartKind::SoftIrq : PartKind::Irq;
     part.irq = scene.interrupt->name;

@@ -29,7 +29,8 @@ constexpr bool may_be_timer(Ender ender) { return ender == Ender::Timer || ender
 
 enum class SiteId : std::uint32_t { None };
 
-// A thread's time from one switch-out to the next. Any of the first three times may be unknown.
+// A thread's time from one switch-out to the next. Any of the first three times may be unknown. If `in` is,
+// and no wake-up was seen, `ready` is the earliest that the thread can have come in.
 //
 //      left          ready           in            end
 //   ----|--- asleep ---|--- queued ---|-- running --|---->
@@ -48,18 +49,23 @@ struct Turn {
   Ender ender = Ender::Nothing;
   bool wait_selected : 1 = false;  // By the filters.
   bool run_selected : 1 = false;
-  bool open : 1 = false;       // The trace ended before the thread came in.
-  bool unsure : 1 = false;     // And it may have run unseen.
-  bool older : 1 = false;      // The sleep began before the trace, or the thread was not yet forked.
-  bool timed_out : 1 = false;  // The thread went back to the same wait at once. `woken_by` ended the last of those.
-  bool timed : 1 = false;      // Its timer's due time was recorded.
-  bool moved : 1 = false;      // It was queued elsewhere first, as its notes tell.
+  bool open : 1 = false;         // The trace ended before the thread came in.
+  bool unsure : 1 = false;       // And it may have run unseen.
+  bool older : 1 = false;        // The sleep began before the trace, or the thread was not yet forked.
+  bool timed_out : 1 = false;    // The thread went back to the same wait at once. `woken_by` ended the last of those.
+  bool timed : 1 = false;        // Its timer's due time was recorded.
+  bool moved : 1 = false;        // It was queued elsewhere first, as its notes tell.
+  bool came_unseen : 1 = false;  // Only its switch-in is missing, so from `ready` on it was queued or running.
 
-  bool slept() const { return known(left) && known(in) && !is_runnable(state); }
+  Nanos begin() const { return known(left) ? left : known(ready) ? ready : known(in) ? in : end; }
+  bool slept() const { return known(left) && known(sleep().end) && !is_runnable(state); }
+  bool has_delay() const { return known(ready) && known(in); }
   // With no wake-up seen, this includes the delay.
   Interval sleep() const { return {left, known(ready) ? ready : in}; }
-  Interval delay() const { return known(ready) ? Interval{ready, in} : Interval{0, 0}; }
+  Interval delay() const { return has_delay() ? Interval{ready, in} : Interval{0, 0}; }
   Interval run() const { return known(in) ? Interval{in, end} : Interval{0, 0}; }
+  // The thread was queued or running, or may have been, since its switch-in is missing.
+  Interval unseen() const { return known(in) ? Interval{0, 0} : Interval{std::max(left, ready), end}; }
   TaskId waker() const { return may_be_task(ender) || timed_out ? static_cast<TaskId>(woken_by) : TaskId::None; }
   NameId irq() const { return may_be_task(ender) || timed_out ? NameId::None : static_cast<NameId>(woken_by); }
 };

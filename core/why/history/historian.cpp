@@ -23,8 +23,13 @@ StableVector<T> copy_of(const StableVector<T>& items) {
 }  // namespace
 
 Wanted Historian::wanted() const {
-  return {
-      .slices = true, .waits = true, .migrations = with_cpus_, .interrupts = true, .facts = true, .whole_sleeps = true};
+  return {.slices = true,
+          .waits = true,
+          .migrations = with_cpus_,
+          .interrupts = true,
+          .breaks = true,
+          .facts = true,
+          .whole_sleeps = true};
 }
 
 [[gnu::flatten]] void Historian::consume(const RecordBatch& batch) { batch.visit(*this, threads_); }
@@ -53,7 +58,9 @@ void Historian::on(const Slice& slice) {
   Turn& turn = thread.turn;
   if (slice.start != Start::Seen) [[unlikely]] {
     if (thread.has_wait) end_turn(slice.task.id, thread, turn.in);
-    turn.in = slice.start == Start::BeforeTrace ? slice.begin : unknown;
+    if (!turn.came_unseen) turn.in = slice.start == Start::BeforeTrace ? slice.begin : unknown;
+    if (!known(turn.in) && !known(turn.ready) && !is_runnable(turn.state))
+      turn.ready = std::max(slice.begin, std::exchange(turn.left, unknown));
     turn.cpu = slice.cpu;
     turn.prio = slice.prio;
   }
@@ -98,6 +105,30 @@ void Historian::on(const Wait& wait) {
   }
 }
 
+[[gnu::noinline]] void Historian::on(const Break& missing) {
+  if (const TaskRef& task = missing.vanished; task.tid > idle_tid) {
+    Thread& thread = threads_.ensure(index_of(task.id));
+    const Turn last = thread.turn;
+    if (thread.has_wait) {
+      end_turn(task.id, thread, last.in);
+      thread.turn = {.left = last.in, .cpu = last.cpu, .prio = last.prio, .state = TaskState::Runnable};
+      end_turn(task.id, thread, missing.time);
+    }
+  }
+  const Wait& wait = missing.wait;
+  if (wait.task.tid <= idle_tid || !known(wait.ready)) return;
+  on(wait);
+  Thread& thread = threads_[index_of(wait.task.id)];
+  thread.has_wait = false;
+  thread.turn.in = unknown;
+  thread.turn.came_unseen = true;
+  // A sample shows by when it had come in.
+  const Nanos sampled = thread.details != 0 ? details_of(thread).first_sample : unknown;
+  if (sampled <= wait.ready) return;
+  end_turn(wait.task.id, thread, sampled);
+  thread.turn = {.in = sampled, .state = TaskState::Runnable, .came_unseen = true};
+}
+
 void Historian::describe_ender(const Waker& waker, Nanos time, Turn& turn) {
   turn.woken_by = static_cast<std::uint32_t>(waker.task.id);
   if (waker.cause == WakeCause::Task) [[likely]] {
@@ -127,6 +158,7 @@ void Historian::end_turn(TaskId id, Thread& thread, Nanos end) {
 }
 
 [[gnu::noinline]] void Historian::add_details(TaskId id, Details& details, Turn& turn) {
+  details.first_sample = unknown;
   if (details.next_lasts && turn.state == TaskState::Blocked) {
     // Of many such sleeps in one call or fault, a recorder takes the chain of only a few.
     StackId& stack = details.present.stack;
@@ -226,6 +258,11 @@ void Historian::on_timer(const Fact& fact, Nanos lateness, std::uint32_t slack) 
       return note(fact,
                   fact.context == Context::Task || fact.context == Context::Unknown ? fact.running.id : TaskId::None);
     case FactKind::Sample:
+      if (fact.task.exists()) {
+        Nanos& first = details_of(threads_.ensure(index_of(fact.task.id))).first_sample;
+        if (!known(first)) first = fact.time;
+      }
+      return note(fact);
     case FactKind::Faults:
     case FactKind::Priority:
     case FactKind::Throttled: return note(fact);
@@ -306,7 +343,7 @@ void Historian::finish(const Outcome& outcome) {
     Thread& thread = threads_.ensure(i);
     const Task& task = outcome.tasks[static_cast<TaskId>(i)];
     const bool is_unseen = task.phase == Phase::Unseen;
-    if (is_unseen) thread.selected = filter_.selects(task.ref, task.prio);
+    if (is_unseen) thread.selected = filter_.shows(task.ref, task.prio);
     if (is_unseen && thread.details != 0 && details_of(thread).asleep_before) {
       thread.has_wait = true;
       thread.turn = {.left = outcome.span.begin,

@@ -22,6 +22,7 @@ class Historian : public Sink {
 
   void on(const Slice& slice);
   void on(const Wait& wait);
+  void on(const Break& missing);
   void on(const Migration& migration);
   void on(const Interrupt& interrupt);
   void on(const Gap& gap);
@@ -41,6 +42,7 @@ class Historian : public Sink {
     StackId blocked_at = StackId::None;  // The last chain of a sleep in state D at the present Site.
     bool next_lasts = false;
     bool asleep_before = false;
+    Nanos first_sample = unknown;  // Of the present turn.
     Nanos timer_due = 0;
     std::uint32_t slack = 0;
     Nanos fired_at = unknown;

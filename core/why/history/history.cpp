@@ -32,7 +32,8 @@ void History::complete(const TaskTable& tasks) {
 bool History::is_kernel_thread(TaskId id) const {
   constexpr Tid kthreadd = 2;
   const Task& parent = task(task(id).parent);
-  return parent.ref.exists() ? parent.ref.tid == kthreadd : name_of(id).find('/') != std::string_view::npos;
+  if (parent.ref.exists()) return parent.ref.tid == kthreadd;
+  return task(id).ref.process() == task(id).ref.tid && name_of(id).find('/') != std::string_view::npos;
 }
 
 bool History::are_kin(TaskId a, TaskId b) const {

@@ -66,6 +66,8 @@ enum class Reason : std::uint8_t {
   Mutex,
   FileLock,
   KernelLock,
+  // Sleep.
+  TimedOut,  // It was waiting for something else, which did not come.
   // LateTimer.
   Slack,  // The slack.
   // Stopped.

@@ -69,6 +69,7 @@ PageJson page_story(const Story& story, const PageContent& content, PageColumns&
   return {{"who", lane_label(story.threads.front(), content.names)},
           {"verdict", verdict_name(story.cause.verdict)},
           {"tag", verdict_tag(story.cause)},
+          {"began", began_words(story)},
           {"headline", terminal_text(opening)},
           {"cause", terminal_text(cause)},
           {"parts", parts},

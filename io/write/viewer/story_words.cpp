@@ -67,10 +67,9 @@ tui::Lines story_in_full(const Navigator& navigator, const Sentences& sentences,
   if (!number) return lines;
   const Story& story = navigator.findings().stories[*number];
   add_paragraph(lines, sentences.joined(story), width);
-  lines.push_back(
-      {{fmt::format("{} began at {}{}", story.count > 1 ? "The worst" : "It", time_text(story.worst().interval.begin),
-                    story.lost_events ? "; events were lost meanwhile" : ""),
-        tui::dim}});
+  lines.push_back({{fmt::format("{} {}{}", began_words(story), time_text(story.worst().interval.begin),
+                                story.lost_events ? "; events were lost meanwhile" : ""),
+                    tui::dim}});
   constexpr std::size_t figures_width = 15;
   for (const PartLine& part : part_lines(story.parts, navigator.history().names)) {
     const std::size_t first = lines.size();

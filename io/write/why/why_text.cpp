@@ -17,11 +17,12 @@ std::string cut_to(std::string line, std::size_t width) {
 
 std::string details_text(const Story& story, const History& history, const StoryLook& look, std::size_t width,
                          const Output& out) {
-  const Cycle& worst = story.worst();
-  std::string text = fmt::format(
-      "  {}\n", out.styled(style::dim, fmt::format("{} at {}  ({}){}", story.count > 1 ? "The worst began" : "It began",
-                                                   look.moment_text(worst.interval.begin), verdict_tag(story.cause),
-                                                   story.lost_events ? "; events were lost meanwhile" : "")));
+  const std::string when = fmt::format("  {} {}", began_words(story), look.moment_text(story.worst().interval.begin));
+  const std::string tag =
+      fmt::format("  ({}){}", verdict_tag(story.cause), story.lost_events ? "; events were lost meanwhile" : "");
+  std::string text = when.size() + tag.size() <= width
+                         ? out.styled(style::dim, when + tag) + "\n"
+                         : out.styled(style::dim, when) + "\n" + out.styled(style::dim, tag) + "\n";
   for (const PartLine& line : part_lines(story.parts, history.names))
     text += cut_to(fmt::format("{:>11} {:>4}  {:{}}{}", line.time, line.share, "", 2 * line.depth, line.words), width) +
             "\n";

@@ -219,6 +219,39 @@ TEST_CASE("latency --kind cycle and stall measure whole cycles and their lost ti
   CHECK(status("stall", "max>200ms") == 0);
 }
 
+TEST_CASE("a cycle keeps its length if only a switch-in is missing") {
+  Storyboard s;
+  s.switch_to(cast::a).requests();
+  SECTION("after a preemption") {
+    s.after(40_ms).switch_to(cast::b, Leaves::Preempted).after(1_ms).unseen_switch_to(cast::a).after(39_ms);
+  }
+  SECTION("after a wake-up") {
+    s.after(1_ms).in({"epoll_wait", {"wait_for_request"}}).switch_to(cast::b).after(1_s).wake(cast::a);
+    s.after(1_ms).unseen_switch_to(cast::a).after(79_ms);
+  }
+  const MadeRecording made(s.requests().trace());
+  CHECK(number_in(made.csv({"latency", "-t", "101", "--kind", "cycle"}).at(0), "max_ns") == 81_ms);
+  CHECK(made.run({"latency", "-t", "101", "--kind", "stall", "--fail-if", "max>50ms"}).status != 0);
+}
+
+TEST_CASE("a cycle whose start or end is missing has no length, and passes a gate only if it must have been short") {
+  const std::string kind = GENERATE("cycle", "stall");
+  Storyboard s;
+  s.switch_to(cast::a).requests();
+  SECTION("its start") {
+    s.after(1_ms).in({"epoll_wait", {"wait_for_request"}}).sleep().after(1_s).switch_to(cast::b);
+    s.after(1_ms).unseen_switch_to(cast::a).after(79_ms);
+  }
+  SECTION("its end") { s.after(80_ms).unseen_switch_to(cast::b).after(1_ms).sleep().packet_after(1_s, cast::a); }
+  const MadeRecording made(s.requests().trace());
+  CHECK(number_in(made.csv({"latency", "-t", "101", "--kind", "cycle"}).at(0), "max_ns") == 1_ms);
+  const auto status = [&](const std::string& condition) {
+    return made.run({"latency", "-t", "101", "--kind", kind, "--fail-if", condition}).status;
+  };
+  CHECK(status("max>50ms") == 1);
+  CHECK(status("max>81ms") == 0);
+}
+
 TEST_CASE("a cycle that never ends fails latency's gate") {
   Storyboard s;
   s.switch_to(cast::a).requests().in({"fsync"}).sleep(Leaves::Blocked).after(5_s).rouse(cast::b).sleep();

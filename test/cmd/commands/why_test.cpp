@@ -95,6 +95,15 @@ TEST_CASE("why --at explains the delay, sleep or busy stretch that holds the tim
   CHECK_THAT(text_of_why(s, of_app + Arguments{"--at", "99.0"}), has("outside the trace"));
 }
 
+TEST_CASE("why --at calls no rest a stall") {
+  Storyboard s;
+  s.start(app).end_frame().after(500_ms).rouse(app).frames();
+  const Answer answer = ask_why(s, of_app + Arguments{"--at", "10.3"});
+  CHECK(answer.notable().empty());
+  CHECK(answer.incidents.at(0).at("duration_ns") == 500_ms);
+  CHECK_THAT(cause_of(answer.first()), has("resting") && !has("stalled"));
+}
+
 TEST_CASE("why --sleep lists each sleep, rests too") {
   const CsvRows sleeps = MadeRecording(three_stalls().trace()).csv({"why", "-t", "101", "--sleep"});
   CHECK(column_of(sleeps, "kind") == Lines(49, "sleep"));

@@ -35,7 +35,7 @@ TEST_CASE("sched_wakeup tells the queue that sched_waking cannot") {
   s.at(0, 0).switch_to(mover).at(0, 1).switch_to(stayer).at(1_ms, 0).sleep().at(2_ms).wake(mover).wakeup(mover);
   Trace trace = s.at(9_ms, 1).switch_to(mover).at(10_ms).sleep().trace();
   for (KernelEvent& event : trace.events) event.to_cpu = event.type == EventType::Wakeup ? 1 : event.to_cpu;
-  CHECK_THAT(MadeRecording(trace).words({"why"}), has("for CPU 1") && has("stayer[102]"));
+  CHECK_THAT(MadeRecording(trace).words({"why"}), has("CPU 1 behind stayer[102]"));
 }
 
 TEST_CASE("a thread that moves to a CPU with no events is not waiting, in any format") {

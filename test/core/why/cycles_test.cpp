@@ -33,6 +33,19 @@ TEST_CASE("a timeout at a rest's call is a rest") {
   CHECK(ask_why(s.requests()).notable().empty());
 }
 
+TEST_CASE("a read that never returns is a hang, unless the thread rests there") {
+  const auto answer = [](const Where& last) {
+    Storyboard s;
+    return ask_why(s.switch_to(app).requests().in(last).sleep().after(2_s).rouse(rival).sleep());
+  };
+  const Answer hung = answer({"recvfrom", {"ask_upstream"}});
+  REQUIRE(hung.notable() == Lines{"unknown likely"});
+  CHECK(hung.first().at("worst_ns") == 2_s);
+  CHECK_THAT(cause_of(hung.first()), has("ask_upstream") && !has("timehist record"));
+  CHECK(answer({"epoll_wait", {"wait_for_request"}}).notable().empty());
+  CHECK(answer({"epoll_wait", {"compiled_anew"}}).notable().empty());
+}
+
 TEST_CASE("a nap in an event loop is a stall, even if every request takes one") {
   Storyboard s;
   s.switch_to(app);
@@ -45,7 +58,71 @@ TEST_CASE("why claims nothing about a stretch in which events were lost") {
   s.at(0).switch_to(app).at(1_ms).switch_to(rival, Leaves::Runnable).at(30_ms).lost(9).at(31_ms).switch_to(app);
   const MadeRecording made(s.at(32_ms).sleep());
   CHECK_THAT(made.words({"why", "-t", "101", "--at", "10.010"}), has("Events were lost at 10.010000"));
-  CHECK(made.csv({"latency", "-t", "101", "--kind", "cycle"}).at(0).at("max_ns") == "1000000");
+  CHECK(made.csv({"latency", "-t", "101", "--kind", "cycle"}).empty());
+}
+
+TEST_CASE("a missing switch does not split a stall") {
+  Storyboard s;
+  s.switch_to(app).requests().after(40_ms).switch_to(rival, Leaves::Preempted).after(1_ms).unseen_switch_to(app);
+  const Answer answer = ask_why(s.after(2_ms).preempted_by(rival, 10_us).after(40_ms).requests());
+  REQUIRE(answer.notable() == Lines{"busy likely app"});
+  CHECK(answer.first().at("count") == 1);
+  CHECK(answer.first().at("worst_ns") == 80'010_us);
+}
+
+TEST_CASE("after a missing switch-in, a thread runs from its first sample") {
+  Storyboard s;
+  s.switch_to(app).requests().switch_to(rival, Leaves::Preempted).after(1_ms).unseen_switch_to(app);
+  const Answer answer = ask_why(s.work(300_ms, {"rehash"}).requests());
+  REQUIRE(answer.notable() == Lines{"busy proven app"});
+  CHECK(answer.first().at("function") == "rehash");
+  CHECK(answer.first().at("worst_ns") == 299'500_us);
+}
+
+TEST_CASE("a wait for a lock counts although the switch that ends it is missing") {
+  Storyboard s;
+  s.start(app).in(locking("debit")).switch_to(helper).work(60_ms, {"audit"}).wake(app).switch_to(rival).after(1_ms);
+  const Answer answer = ask_why(s.unseen_switch_to(app).frames());
+  REQUIRE(answer.notable() == Lines{"lock/busy proven helper"});
+  CHECK(answer.first().at("worst_ns") == 60_ms);
+}
+
+TEST_CASE("a cycle between two rests is over its budget as a whole, in a thread with no habits too") {
+  Storyboard s;
+  s.switch_to(app).requests(1);
+  for (int i = 0; i < 7; ++i) s.after(50_ms).preempted_by(rival, 10_us);
+  s.requests(1);
+  const Answer answer = ask_why(s, of_app + Arguments{"--budget", "200ms"});
+  REQUIRE(answer.notable() == Lines{"busy likely app"});
+  CHECK(answer.first().at("worst_ns") == 351'070_us);
+  CHECK(MadeRecording(s.trace()).run({"latency", "-t", "101", "--kind", "cycle", "--fail-if", "max>350ms"}).status ==
+        3);
+}
+
+TEST_CASE("a shell that waits for a child is stalled only by a child that is busy or held up") {
+  const auto notable = [](bool child_is_busy) {
+    Storyboard s;
+    s.switch_to(app);
+    for (int i = 0; i < 7; ++i) {
+      const Thread child{300 + i, "child"};
+      s.after(100_us).schedule().fork(child);
+      s.in({"wait4", {i < 6 ? "in_loop" : "at_end"}}).switch_to(child).after(1_ms);
+      if (i == 6) child_is_busy ? s.after(1_s) : s.frames(100);
+      s.schedule().exit();
+      s.hand_to(app, Leaves::Dead);
+    }
+    return ask_why(s.after(100_us).sleep()).notable();
+  };
+  CHECK(notable(false).empty());
+  CHECK(notable(true) == Lines{"slow-waker/busy proven child"});
+}
+
+TEST_CASE("a real-time kernel thread that waits for work suffers no priority inversion") {
+  const Thread stopper{15, "migration/0", 15, 0};
+  Storyboard s;
+  s.switch_to({2, "kthreadd"}).schedule().fork(stopper);
+  s.switch_to(stopper).after(10_us).switch_to(helper).after(1_ms).preempted_by(rival, 40_ms).hand_to(stopper);
+  CHECK(ask_why(s.after(10_us).sleep(), {"-t", "15"}).notable() == Lines{});
 }
 
 TEST_CASE("a parked helper's long sleep does not hide a short stall") {

@@ -97,7 +97,7 @@ TEST_CASE("times are on the monotonic clock, and options add interrupts, call ch
   const Interval recording{before, now()};
   CHECK(recording.contains(*number_in(rig.rows({}).front(), "time_ns")));
   CHECK_THAT(rig.shell("timehist info").out, has("CLOCK_MONOTONIC") && has("zstd") && has("sched_process_exit") &&
-                                                 has("no call chains") && !has("sched_stat_runtime") &&
+                                                 !has("no call chains") && !has("sched_stat_runtime") &&
                                                  !has("softirq_entry"));
 
   REQUIRE(rig.record_script({"--irq", "-g", "-e", "sched:sched_stat_run*", "--no-compress"}, "nap 0.01").status == 0);

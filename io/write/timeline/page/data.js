@@ -10,6 +10,7 @@ import { byId } from "./dom.js";
  * @property {string} who
  * @property {string} verdict
  * @property {string} tag The verdict with its root and its certainty.
+ * @property {string} began The words before the time of its worst stall.
  * @property {string} headline
  * @property {string} cause
  * @property {PartLine[]} parts Of the worst stall.

@@ -47,7 +47,7 @@ function makeStory(state, story, index) {
     "div",
     "more",
     make("p", "", ...unbroken(story.cause)),
-    make("p", "faint", `The worst began at ${timeText(report.origin, worst.time[0])} (${story.tag}).`),
+    make("p", "faint", `${story.began} ${timeText(report.origin, worst.time[0])} (${story.tag}).`),
     make("div", "parts", ...story.parts.map(makePart)),
   );
   if (story.repeats.length > 1) {

@@ -10,6 +10,7 @@ namespace timehist {
 namespace {
 
 constexpr const char* advice_to_record = "'timehist record' shows which call it was.";
+constexpr const char* advice_on_silence = "Look at whatever should have answered it.";
 constexpr const char* advice_to_sample = "CPU samples, which 'timehist record' takes, show what it did.";
 
 // C++ names can be longer than the whole sentence.
@@ -40,13 +41,16 @@ std::string functions_text(const Place& place, std::size_t most = 2) {
 }
 
 // " in fdatasync, called from flush <- commit"
-std::string where_text(const Part& sleep, std::size_t most = 2) {
+std::string where_text(const Part& sleep, std::size_t most = 2, bool words_follow = false) {
   if (!sleep.place) return {};
   const std::string functions = functions_text(*sleep.place, most);
   const std::string call(!sleep.call.empty() ? sleep.call : sleep.place->kernel_function);
   if (call.empty() || functions.empty()) return call.empty() && functions.empty() ? "" : " in " + call + functions;
-  return fmt::format(" in {}, called from {}", call, functions);
+  return words_follow ? fmt::format(" in {} (called from {})", call, functions)
+                      : fmt::format(" in {}, called from {}", call, functions);
 }
+
+std::string aside_text(const Part& sleep, std::size_t most = 2) { return where_text(sleep, most, true); }
 
 std::string from_text(const Place* place) {
   return place && !place->functions.empty() ? " in " + functions_text(*place) : "";
@@ -90,6 +94,8 @@ class Wording {
     return cause_.last_link().cpu == no_cpu ? "a CPU" : fmt::format("CPU {}", cause_.last_link().cpu);
   }
 
+  bool holds_its_own_lock() const { return cause_.other.id == cause_.chain.back().id; }
+
   std::string first_link() const;
   std::string at_root() const;
   std::string rivals(bool with_groups = true) const;
@@ -114,7 +120,7 @@ std::string lock_text(const Part& sleep) {
   const std::string address =
       claim.amount != 0 ? fmt::format(" at {:#x}", static_cast<std::uint64_t>(claim.amount)) : "";
   switch (claim.reason) {
-    case Reason::Mutex: return "the mutex" + address;
+    case Reason::Mutex: return "the lock" + address;
     case Reason::FileLock: return "a file lock";
     case Reason::KernelLock:
       return !claim.subject.empty() ? fmt::format("the kernel's {}", claim.subject)
@@ -138,12 +144,12 @@ std::string Wording::first_link() const {
           cause_.holders > 1 ? fmt::format("in turn by {} threads, such as {}", cause_.holders, waker) : "by " + waker);
     }
     case Verdict::Backpressure:
-      return fmt::format("was blocked{} on a full pipe or socket that is read by {}", where_text(own, 1), waker);
+      return fmt::format("was blocked{} on a full pipe or socket that is read by {}", aside_text(own, 1), waker);
     case Verdict::Io:
-    case Verdict::Memory: return fmt::format("waited{} for I/O that had to go through {}", where_text(own, 1), waker);
+    case Verdict::Memory: return fmt::format("waited{} for I/O that had to go through {}", aside_text(own, 1), waker);
     default:
       return fmt::format(
-          "was {}waiting{} for {}{}", cause_.proven ? "" : "likely ", where_text(own, 1), waker,
+          "was {}waiting{} for {}{}", cause_.proven ? "" : "likely ", aside_text(own, 1), waker,
           own.claim.reason == Reason::UnmarkedInterrupts ? " (this trace does not mark interrupts)" : "");
   }
 }
@@ -308,18 +314,21 @@ std::string Wording::at_root() const {
           "waited{} for {} {}", from_text(leaf.place), lock_text(leaf),
           leaf.ender == Ender::Nothing ? "and never got it" : "whose holder the recording does not show");
     case Verdict::Deadlock:
+      if (holds_its_own_lock())
+        return fmt::format("is deadlocked: it waits{} for a lock that it holds itself", from_text(leaf.place));
       return fmt::format(
           "is {}deadlocked with {}: it waits for a lock{}, that thread for another{}, and neither ever gets it",
           likely(claim_), label(cause_.other), from_text(leaf.place), from_text(cause_.others_place));
     case Verdict::Io:
       return claim_.proven ? fmt::format("waited for the disk or file system{}", where_text(leaf))
                            : fmt::format("was in an uninterruptible sleep{}, likely for the disk", where_text(leaf));
-    case Verdict::Backpressure: return fmt::format("was blocked{} on a full pipe or socket", where_text(leaf));
+    case Verdict::Backpressure: return fmt::format("was blocked{} on a full pipe or socket", aside_text(leaf));
     case Verdict::Network:
-      return fmt::format("was {}waiting{} for an answer from the network", likely(claim_), where_text(leaf));
+      return fmt::format("was {}waiting{} for an answer from the network", likely(claim_), aside_text(leaf));
     case Verdict::Sleep:
-      return fmt::format("{}{}", cause_.has_chain() ? "slept on a timer" : "chose to sleep in mid-cycle",
-                         where_text(leaf, 3));
+      if (claim_.reason == Reason::TimedOut)
+        return fmt::format("waited{} in vain, until a timer ended that", aside_text(leaf, 3));
+      return fmt::format("{}{}", cause_.has_chain() ? "slept on a timer" : "chose to sleep", where_text(leaf, 3));
     case Verdict::LateTimer:
       return claim_.reason == Reason::Slack
                  ? fmt::format("was woken late, because its timer slack of {} lets the kernel put the timer off",
@@ -327,20 +336,21 @@ std::string Wording::at_root() const {
                  : "was woken late, because its timer's interrupt came late";
     case Verdict::Stopped: return stopped();
     case Verdict::Interrupt:
-      return fmt::format("slept{} until {}, likely a timer's or a device's", where_text(leaf),
+      return fmt::format("slept{} until {}, likely a timer's or a device's", aside_text(leaf),
                          claim_.subject.empty() ? "an interrupt" : "the interrupt " + brief(claim_.subject));
     default:
       if (claim_.reason == Reason::NeverWoken)
-        return fmt::format("went to sleep{} and was never woken, so it is likely stuck", where_text(leaf));
+        return fmt::format("went to sleep{} and was never woken, so it is likely stuck", aside_text(leaf));
       if (claim_.reason == Reason::UnmarkedInterrupts)
         return fmt::format("slept{} until a task or an interrupt woke it, and the trace does not tell which",
-                           where_text(leaf));
+                           aside_text(leaf));
       return "was somewhere that the recording does not show, likely because events are missing";
   }
 }
 
 std::string Wording::advice() const {
   const std::string root = plain_label(cause_.chain.back(), names_);
+  const char* const to_record = cause_.leaf().call.empty() ? advice_to_record : "";
   if (cause_.verdict == Verdict::PriorityInversion)
     return "If it waits for a mutex, give that priority inheritance (PTHREAD_PRIO_INHERIT); otherwise raise the "
            "priority of " +
@@ -397,18 +407,20 @@ std::string Wording::advice() const {
                                                  : "Touch or lock that memory beforehand.";
     case Verdict::Stopped:
       return claim_.reason == Reason::Freezer ? "Look for what pauses or checkpoints that container." : "";
-    case Verdict::Deadlock: return "Take the locks in one order.";
+    case Verdict::Deadlock:
+      return holds_its_own_lock() ? "Release it first, or make it recursive." : "Take the locks in one order.";
     case Verdict::Io:
-      return claim_.proven ? "See what else loads or limits that disk, or take this I/O off the path."
-                           : advice_to_record;
-    case Verdict::Sleep: return cause_.has_chain() ? "" : "If it polls or retries, see what it is waiting for.";
+      return claim_.proven ? "See what else loads or limits that disk, or take this I/O off the path." : to_record;
+    case Verdict::Sleep:
+      if (claim_.reason == Reason::TimedOut) return advice_on_silence;
+      return cause_.has_chain() ? "" : "If it polls or retries, see what it is waiting for.";
     case Verdict::LateTimer:
       return claim_.reason == Reason::Slack ? "Lower it with PR_SET_TIMERSLACK."
                                             : "Look for deep idle states, or code that turns interrupts off.";
-    case Verdict::Interrupt: return advice_to_record;
+    case Verdict::Interrupt: return to_record;
     case Verdict::Unknown:
-      return claim_.reason != Reason::None ? advice_to_record
-                                           : "Record every CPU, with sched:sched_waking and larger buffers.";
+      if (claim_.reason == Reason::None) return "Record every CPU, with sched:sched_waking and larger buffers.";
+      return cause_.leaf().call.empty() ? advice_to_record : advice_on_silence;
     default: return {};
   }
 }

@@ -42,6 +42,8 @@ class PartLister {
   }
 
   std::string ending(const Part& sleep) const {
+    if (sleep.waker.exists() && sleep.ender == Ender::Nothing)
+      return " while " + plain_label(sleep.waker, names_) + " held the lock";
     if (sleep.waker.exists()) return " until " + plain_label(sleep.waker, names_) + " woke it";
     if (sleep.ender == Ender::Nothing) return ", and not seen to be woken";
     if (sleep.ender == Ender::Timer) return " until a timer";

@@ -33,6 +33,10 @@ std::string plain_label(const TaskRef& task, const NameTable& names) {
   return task.exists() ? fmt::format("{}[{}]", names[task.name], task.tid) : "other tasks";
 }
 
+std::string began_words(const Story& story) {
+  return fmt::format("{} began {}", story.count > 1 ? "The worst" : "It", story.began_earlier ? "before" : "at");
+}
+
 std::string Sentences::opening(const Story& story) const {
   const Cycle& worst = story.worst();
   std::string who = plain_label(story.threads.front(), names_);
@@ -41,6 +45,10 @@ std::string Sentences::opening(const Story& story) const {
   const std::string length = duration_text(worst.lost());
   if (question_.sleeps)
     return fmt::format("{} slept {}, for {}{}.", who, times_text(story.count), story.count > 1 ? "up to " : "", length);
+  if (worst.is_rest) {
+    return fmt::format("{} {} not held up then, but resting between two cycles, for {}{}.", who,
+                       story.threads.size() > 1 ? "were" : "was", story.count > 1 ? "up to " : "", length);
+  }
   if (worst.is_piece && story.count > 1) {
     return fmt::format("{} lost {} in all while {} had work, and up to {} in one stretch of {}.", who,
                        duration_text(story.total), story.threads.size() > 1 ? "they" : "it", length,
@@ -51,9 +59,9 @@ std::string Sentences::opening(const Story& story) const {
                                  : story.threads.size() > 1 ? "were held up"
                                                             : "was held up",
                                  times_text(story.count),
-                                 worst.open        ? "at least "
-                                 : story.count > 1 ? "up to "
-                                                   : "",
+                                 worst.open || story.began_earlier ? "at least "
+                                 : story.count > 1                 ? "up to "
+                                                                   : "",
                                  length);
   if (story.count > 2) text += fmt::format(" ({} in all)", duration_text(story.total));
   if (known(question_.budget) && worst.interval.length() > question_.budget)

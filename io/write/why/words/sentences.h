@@ -32,5 +32,7 @@ class Sentences {
 
 // comm[tid]
 std::string plain_label(const TaskRef& task, const NameTable& names);
+// "The worst began at", for a time to follow.
+std::string began_words(const Story& story);
 
 }  // namespace timehist

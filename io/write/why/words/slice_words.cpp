@@ -34,7 +34,8 @@ std::string slices_meanwhile(const Story& story, const NameTable& names) {
   if (story.inner_slice.empty())
     return story.culprit_slice.empty() ? "" : fmt::format(" {} was in {}.", culprit, slice_label(story.culprit_slice));
   return fmt::format(
-      " It was in {}{}.", slice_label(story.inner_slice),
+      " {} was in {}{}.", story.cause.has_chain() ? plain_label(story.threads.front(), names) : "It",
+      slice_label(story.inner_slice),
       story.culprit_slice.empty() ? "" : fmt::format(", and {} in {}", culprit, slice_label(story.culprit_slice)));
 }
 

@@ -119,6 +119,16 @@ TEST_CASE("a deadlock that began before the recording is found") {
   CHECK(answer.first().at("verdict") == "deadlock");
   CHECK(answer.first().at("certainty") == "proven");
   CHECK(names_in(answer.first().at("threads")).size() == 2);
+  CHECK_THAT(text_of_why(s, {"-p", "101"}), has("began before") && !has("woke it"));
+  CHECK(MadeRecording(s.trace()).run({"why", "-t", "102"}).err.find("nothing matches") == std::string::npos);
+}
+
+TEST_CASE("a thread that waits for its own lock is not told to order its locks") {
+  Storyboard s;
+  lock_held_by(s.start(app), app, app, 0x5000).in(locking("debit")).sleep().after(2_s).rouse(rival).sleep();
+  const Answer answer = ask_why(s);
+  REQUIRE(answer.notable() == Lines{"deadlock proven app"});
+  CHECK_THAT(cause_of(answer.first()), has("holds itself") && !has("order"));
 }
 
 TEST_CASE("priority-inversion needs a rival that the waiter outranks") {

@@ -60,6 +60,18 @@ TEST_CASE("steal holds for a queued thread and for a running one, if it is most 
   CHECK(running(1_ms).notable() == Lines{"busy likely app"});
 }
 
+TEST_CASE("without migrations, a woken thread is not queued on its last CPU if that stands idle") {
+  const auto notable = [](bool last_is_busy) {
+    Storyboard s(2);
+    s.start(app).end_frame(last_is_busy ? Thread{204, "mixer", 204, 49} : Thread{}).on(1).switch_to(hog).after(9_ms);
+    s.schedule().without(EventType::Migrate);
+    s.on(0).wake(app, RaisedIn::HardIrq).on(1).after(15_ms).switch_to(app).frames();
+    return ask_why(s).notable();
+  };
+  CHECK(notable(false) == Lines{"higher-priority likely hog"});
+  CHECK(notable(true) == Lines{"higher-priority likely mixer"});
+}
+
 TEST_CASE("runnable-on-idle-cpu blames nobody, and offers only the reasons that fit") {
   const auto cause = [](const Thread& victim, bool records_throttling) {
     Storyboard s = woken_behind({}, victim).after(40_ms).switch_to(victim).frames();

@@ -78,6 +78,15 @@ TEST_CASE("network blames no task that the card's interrupt landed on") {
   CHECK(answer.first().at("function") == "query");
 }
 
+TEST_CASE("a read that a timer ends is not told as the thread's choice") {
+  Storyboard s;
+  s.switch_to(app).requests().in({"recvfrom", {"ask_upstream"}}).sleep().after(1_s);
+  s.tell("timer_late", {{"pid", app.tid}, {"late_ns", 0}, {"slack_ns", 0}}).rouse(app).requests();
+  const Answer answer = ask_why(s);
+  REQUIRE(answer.notable() == Lines{"sleep proven"});
+  CHECK_THAT(cause_of(answer.first()), has("in vain") && !has("chose"));
+}
+
 TEST_CASE("sleep is a timer in mid-cycle, and not a long one at the thread's own rest") {
   const auto answer = [](const std::string& caller) {
     Storyboard s;

@@ -116,6 +116,7 @@ TEST_CASE("a hang that is older than the window keeps its length when the stall 
   constexpr int rounds = 3000;
   for (int i = 0; i < rounds; ++i) {
     // What our recorder's window would restate.
+    s.schedule().running(app).rename(app.comm).running(hog);
     s.tell("asleep_before", {{"pid", app.tid}, {"since", begin}});
     s.tell("site", {{"pid", app.tid}, {"arg0", 0x5000}, {"arg1", 0}}, {"call", "futex"});
     s.tell("lock_owner", {{"pid", app.tid}, {"lock", 0x5000}, {"owner", hog.tid}});
@@ -127,9 +128,9 @@ TEST_CASE("a hang that is older than the window keeps its length when the stall 
   const auto [all, largest] = watch_with_growth(s, growth);
   CHECK(all.stalls.count() == 1);
   CHECK(all.worst.lost == length);
-  CHECK(all.worst.interval.begin <= begin);
+  CHECK(all.worst.interval.begin == trace_start + begin);
   CHECK(all.total() == length);
-  CHECK((largest < rounds / 2) == (growth == 0));
+  CHECK((largest < rounds) == (growth == 0));
 }
 
 TEST_CASE("record --until-stall catches a stop, which is no delay, and tells its story") {
