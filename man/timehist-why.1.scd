@@ -29,7 +29,7 @@ that is late within its thread's own slack counts only if a period is missed.
 A sleep in a poll, read, accept, timer, condition variable or wait for a child is
 a rest at the places where the thread habitually sleeps. Elsewhere it is part of
 the cycle. State D, a page fault, a mutex, a kernel lock, a write to a full pipe
-or socket, and a stop are never rests.
+or socket, and a stop are never rests. A kernel thread's other sleeps always are.
 
 A rest that is far longer than usual is a stall if the thread was waiting for
 a task that was busy or held up, as when a proxy's upstream is slow. A client that

@@ -36,8 +36,9 @@ bool Wakers::handed_over(TaskId waker, const Turn& sending, Nanos time) const {
 
 TaskId Wakers::of(TaskId id, const Turn& turn) const {
   if (turn.timed_out) {
-    const WaitKind kind = history_.sites[turn.site].kind;
-    return kind == WaitKind::Futex || kind == WaitKind::Mutex ? turn.waker() : TaskId::None;
+    // At a rest other than a futex, a timeout owes nothing to whoever comes later.
+    const Site& site = history_.sites[turn.site];
+    return site.kind == WaitKind::Futex || !habits_of(id)->at(site) ? turn.waker() : TaskId::None;
   }
   if (turn.ender != Ender::SoftIrqOn && turn.ender != Ender::LikelyTask) return turn.waker();
   // An interrupt lands on any task, so there must be a sign that this one had to do with the sleeper.

@@ -211,7 +211,7 @@ TEST_CASE("a window is cut to its time, and still knows processes that were name
     rename_to $parent; echo $$
     (rename_to child; for round in {1..30}; do nap 0.05; done; kill $PPID; nap 0.3) &
     nap 60)");
-  CHECK_THAT(outcome.err, has("no selected thread was delayed"));
+  CHECK_THAT(outcome.err, has("no selected thread was delayed") && !has("stands out") && !has("to see more"));
   const CsvRows family = rig.rows({"-p", parent, "--children"});
   CHECK(!rows_where(family, "comm", "child").empty());
   CHECK(rows_where(family, "tid", first_word(outcome.out)).empty());

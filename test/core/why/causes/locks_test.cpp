@@ -76,6 +76,16 @@ TEST_CASE("timed waits on one futex are one wait for the task that ends the last
   CHECK(answer.first().at("total_ns") == waits * 5_ms + 1_us);
 }
 
+TEST_CASE("a poll in mid-cycle that a timer interrupts is one wait for the task that ends it") {
+  Storyboard s(2);
+  s.start(app).on(1).switch_to(backend).on(0);
+  const Where waiting{"epoll_wait", {"wait_for_row"}};
+  s.in(waiting).sleep().after(500_ms).rouse(app).after(50_us).in(waiting).sleep().after(200_ms);
+  const Answer answer = ask_why(s.on(1).wake(app).sleep().on(0).switch_to(app).frames());
+  REQUIRE(answer.notable() == Lines{"slow-waker/busy likely backend"});
+  CHECK(answer.first().at("total_ns") == 700_ms);
+}
+
 TEST_CASE("a deadlock's sentence never names one thread twice") {
   Storyboard s(2);
   const Arguments both{"-p", "101"};
