@@ -42,12 +42,14 @@ cause::Found cause::deadlock(const Asleep& scene) {
   if (!scene.never_ended || (site.kind != WaitKind::Mutex && site.kind != WaitKind::Futex)) return std::nullopt;
   if (const TaskId owner = scene.wakers.lock_owner(scene.task, scene.turn); owner != TaskId::None)
     return ring_of_owners(scene, owner);
-  // Threads that pile up behind one lock wait in the same place. Those of a ring each wait in another.
+  // Threads that pile up behind one lock wait at the same address or place. Those of a ring each wait at another.
   for (const auto& [id, turn] : hung_threads(scene)) {
     const Site& other = scene.history().sites[turn.site];
     const std::shared_ptr<const Habits> habits = scene.wakers.habits_of(id);
-    if (other.identity != site.identity && std::abs(turn.left - scene.turn.left) <= threshold::deadlock_window &&
-        !habits->at(other) && !habits->lives_at(other)) {
+    const bool has_addresses = site.kind == WaitKind::Mutex && site.object != 0 && other.object != 0;
+    if ((has_addresses ? other.object != site.object : other.identity != site.identity) &&
+        std::abs(turn.left - scene.turn.left) <= threshold::deadlock_window && !habits->at(other) &&
+        !habits->lives_at(other)) {
       return Claim{Verdict::Deadlock, false, Reason::None, id};
     }
   }

@@ -58,6 +58,7 @@ Habits::Habits(const History& history, TaskId id) {
     AtSite site;
     bool is_event_loop = false;
     std::vector<Nanos> lengths = {};
+    Nanos time = 0;
   };
   std::deque<Tally> tallies;  // In the order of their first sleeps.
   std::map<std::uint32_t, Tally*> by_identity;
@@ -70,15 +71,27 @@ Habits::Habits(const History& history, TaskId id) {
       if (!counts) return --count > 0;
       if (!last || last->site.identity != site.identity) {
         Tally*& tally = by_identity[site.identity];
-        if (!tally) tally = &tallies.emplace_back(Tally{{site.identity, site.code, site.kind}, site.is_event_loop()});
+        if (!tally)
+          tally = &tallies.emplace_back(Tally{{site.identity, site.code, site.kind, site.call}, site.is_event_loop()});
         last = tally;
       }
-      ++last->site.counts[index_of(party_of(history, id, turn, site))];
+      const Party party = party_of(history, id, turn, site);
+      ++last->site.counts[index_of(party)];
       last->lengths.push_back(turn.sleep().length());
+      last->time += turn.sleep().length();
+      if (party == Party::Timer) last->site.timeout = turn.sleep().length();
       return --count > 0;
     });
   });
 
+  Nanos on_timers = 0;
+  for (const Tally& tally : tallies) {
+    if (tally.site.kind == WaitKind::Poll) polls_.push_back(tally.site.identity);
+    if (tally.site.counts[index_of(Party::Timer)] > 1) on_timers += tally.time;
+  }
+  std::erase_if(tallies, [on_timers](const Tally& it) {
+    return it.site.kind == WaitKind::Futex && it.time < on_timers / threshold::trifle_ratio;
+  });
   std::int64_t most = 0;
   for (const Tally& tally : tallies) most = std::max(most, std::ranges::max(tally.site.counts));
   const std::int64_t fewest = std::max(threshold::fewest_for_habit, most / threshold::habit_ratio);
@@ -98,13 +111,24 @@ Habits::Habits(const History& history, TaskId id) {
   const auto rest = std::ranges::find_if(
       habits_, [](const AtSite& it) { return it.kind != WaitKind::Futex || it.is_habit(Party::Timer); });
   if (rest == habits_.end()) return;
-  main_rest_ = rest->kind;
+  main_rest_ = *rest;
   const auto is_other_rest = [&rest](const AtSite& it) {
     return &it != &*rest && it.kind != WaitKind::Futex && !it.is_habit(Party::Timer);
   };
   is_periodic_ =
       2 * rest->counts[index_of(Party::Timer)] >= std::accumulate(rest->counts.begin(), rest->counts.end(), Nanos{0}) &&
       std::ranges::none_of(habits_, is_other_rest);
+}
+
+bool Habits::has_timeout(const Site& site, Nanos length) const {
+  return !site.call.empty() && std::ranges::any_of(habits_, [&](const AtSite& it) {
+    return it.call == site.call && it.is_habit(Party::Timer) &&
+           100 * std::abs(length - it.timeout) <= threshold::same_timeout_percent * length;
+  });
+}
+
+bool Habits::shares_poll_with(const Habits& other) const {
+  return main_rest_ && std::ranges::count(other.polls_, main_rest_->identity) > 0;
 }
 
 bool Habits::has_code_of(const Site& site) const {

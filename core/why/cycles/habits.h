@@ -35,9 +35,11 @@ class Habits {
     std::uint32_t identity = 0;
     std::uint32_t code = 0;
     WaitKind kind = WaitKind::Unknown;
+    std::string_view call;
     std::array<std::int64_t, 3> counts{};  // By Party.
     std::array<bool, 3> habitual{};        // Likewise.
     Nanos usual = unknown;                 // Few sleeps here are longer.
+    Nanos timeout = unknown;               // The length of the last sleep here that a timer ended.
 
     bool is_habit(Party party) const { return habitual[index_of(party)]; }
     bool is_habit() const { return habitual[0] || habitual[1] || habitual[2]; }
@@ -54,11 +56,15 @@ class Habits {
     return nullptr;
   }
   bool has_code_of(const Site& site) const;
+  // Whether a timer habitually wakes it from the same call after as long, though by other callers.
+  bool has_timeout(const Site& site, Nanos length) const;
+  // Whether the other thread has ever been in the poll at which this one rests most.
+  bool shares_poll_with(const Habits& other) const;
   // It spends nearly all its time in that futex, though perhaps in few sleeps, and has no other rest than short naps.
   bool lives_at(const Site& site) const { return home_ == site.code; }
   // Whether it has a habit other than a futex that tasks end, and of what kind the commonest is.
   bool rests_elsewhere() const { return main_rest_.has_value(); }
-  WaitKind main_rest() const { return main_rest_.value_or(WaitKind::Futex); }
+  WaitKind main_rest() const { return main_rest_ ? main_rest_->kind : WaitKind::Futex; }
   bool has_event_loop() const { return has_event_loop_; }
   // Its own timer habitually wakes it.
   bool paces_itself() const { return paces_itself_; }
@@ -67,7 +73,8 @@ class Habits {
 
  private:
   std::vector<AtSite> habits_;  // The commonest first.
-  std::optional<WaitKind> main_rest_;
+  std::optional<AtSite> main_rest_;
+  std::vector<std::uint32_t> polls_;  // The identities of all that it has slept in.
   std::optional<std::uint32_t> home_;
   bool has_event_loop_ = false;
   bool paces_itself_ = false;

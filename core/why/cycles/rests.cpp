@@ -14,21 +14,30 @@ bool waited_for_events(const Turn& turn, const Outline& outline) {
   return is_most_of(outline.in_event_loop, turn) && !is_most_of(outline.held_up_or_busy() + outline.napping, turn);
 }
 
+std::span<const TaskId> some_siblings(const History& history, TaskId id) {
+  constexpr std::size_t most = 64;
+  const std::span<const TaskId> siblings = history.siblings_of(id);
+  return siblings.first(std::min(siblings.size(), most));
+}
+
 // A runtime's threads take turns at one event loop. If another has served it since, this one was not needed.
 bool was_relieved(const History& history, TaskId id, const Habits& habits, const Turn& turn) {
-  constexpr std::size_t most_asked = 64;
-  if (!habits.has_event_loop()) return false;
-  const std::span<const TaskId> siblings = history.siblings_of(id);
-  return std::ranges::any_of(siblings.first(std::min(siblings.size(), most_asked)), [&](TaskId other) {
-    bool served = false;
-    std::size_t left = threshold::turns_never_forgotten;
-    history.turns.visit_back(index_of(other), turn.sleep().end + 1, [&](const Turn& later) {
-      const Site& site = history.sites[later.site];
-      served = later.slept() && later.left > turn.left && site.is_event_loop() && habits.at(site);
-      return !served && later.end > turn.left && --left > 0;
-    });
-    return served;
-  });
+  return habits.has_event_loop() && std::ranges::any_of(some_siblings(history, id), [&](TaskId other) {
+           bool served = false;
+           std::size_t left = threshold::turns_never_forgotten;
+           history.turns.visit_back(index_of(other), turn.sleep().end + 1, [&](const Turn& later) {
+             const Site& site = history.sites[later.site];
+             served = later.slept() && later.left > turn.left && site.is_event_loop() && habits.at(site);
+             return !served && later.end > turn.left && --left > 0;
+           });
+           return served;
+         });
+}
+
+// A thread that has done its work waits for a signal or for standard input.
+bool awaits_answer(const Site& site) {
+  constexpr std::array polls{"poll", "ppoll", "select", "pselect6"};
+  return site.kind == WaitKind::Read ? site.object != 0 : std::ranges::count(polls, site.call) > 0;
 }
 
 bool is_unusual(const Turn& turn, const Habits::AtSite& habit, Nanos ratio = threshold::unusual_ratio) {
@@ -66,6 +75,8 @@ bool Rests::holds_up(const Turn& turn, const Site& site, const Habits::AtSite* h
   if (!habits_->any()) return holds_up_without_habits(turn, site);
   const Party party = party_of(history_, id_, turn, site);
   if (site.kind == WaitKind::Futex && party != Party::Timer) return holds_up_at_futex(turn, site, habit);
+  // An interpreter comes to one rest by new callers, once it has tuned its code.
+  if (!habit && party == Party::Timer && habits_->has_timeout(site, turn.sleep().length())) return false;
   if (!habit && site.kind == WaitKind::Futex) return !namesakes_park_at(site);
   // A shell waits for its children in many places, and a child that lives long holds nobody up by that alone.
   if (!habit && habits_->main_rest() == WaitKind::Child && history_.task(turn.waker()).parent == id_)
@@ -85,7 +96,7 @@ bool Rests::is_hang(const Turn& turn, const Site& site, const Habits::AtSite* ha
     return !habit && habits_->rests_elsewhere() && !namesakes_park_at(site) &&
            !was_relieved(history_, id_, *habits_, turn);
   // It asked in mid-cycle, and no answer came. A runtime that compiles code comes to its rest's call by new callers.
-  if (site.kind == WaitKind::Read || (site.kind == WaitKind::Poll && !site.is_event_loop()))
+  if (awaits_answer(site))
     return habits_->rests_elsewhere() && site.kind != habits_->main_rest() && !habits_->has_code_of(site) && !habit;
   return site.kind == WaitKind::Unknown && habit && habit->is_habit(Party::Timer) &&
          is_unusual(turn, *habit, threshold::hang_ratio);
@@ -104,15 +115,34 @@ bool Rests::holds_up_at_futex(const Turn& turn, const Site& site, const Habits::
            !waited_for_events(turn, wakers_.outline(id_, turn, turn.sleep()));
   }
   // It lives in this futex, or in timed waits on it.
-  if (!habits_->rests_elsewhere() || habit->is_habit(Party::Timer))
+  if (!habits_->rests_elsewhere() || habit->is_habit(Party::Timer) || habits_->lives_at(site))
     return is_unusual(turn, *habit) && is_overlong_rest(turn);
   // A runtime's threads take turns at one poll, and park while another has it.
-  if (habits_->main_rest() == WaitKind::Poll)
-    return turn.sleep().length() >= threshold::least_felt && wakers_.is_awaited(id_, turn);
+  if (shares_its_poll()) return turn.sleep().length() >= threshold::least_felt && wakers_.is_awaited(id_, turn);
   if (turn.sleep().length() < threshold::least_felt) return true;
+  if (!is_unusual(turn, *habit) && waited_for_its_turn_to_rest(turn)) return false;
   const Outline outline = wakers_.outline(id_, turn, turn.sleep());
   return is_most_of(outline.held_up_or_busy() + outline.napping + outline.pacing, turn) &&
          !waited_for_events(turn, outline);
+}
+
+bool Rests::shares_its_poll() const {
+  if (!shares_poll_) {
+    shares_poll_ = habits_->main_rest() == WaitKind::Poll &&
+                   std::ranges::any_of(some_siblings(history_, id_), [this](TaskId other) {
+                     return other != id_ && habits_->shares_poll_with(*wakers_.habits_of(other));
+                   });
+  }
+  return *shares_poll_;
+}
+
+// Workers take turns at one queue or socket, under a lock that the first holds while it waits for work.
+bool Rests::waited_for_its_turn_to_rest(const Turn& turn) const {
+  const std::optional<Turn> holder = history_.turn_at(wakers_.of(id_, turn), turn.sleep().end - 1);
+  if (!holder || !holder->slept()) return false;
+  const Site& site = history_.sites[holder->site];
+  return site.kind != WaitKind::Timer && site.kind != WaitKind::Futex && habits_->at(site) &&
+         is_most_of(holder->sleep().clipped_to(turn.sleep()).length(), turn);
 }
 
 // A task or the network ended a sleep in the call in which the thread rests.

@@ -30,6 +30,8 @@ class Rests {
   bool holds_up_without_habits(const Turn& turn, const Site& site) const;
   bool holds_up_at_futex(const Turn& turn, const Site& site, const Habits::AtSite* habit) const;
   bool holds_up_at_rest(const Turn& turn, const Site& site, const Habits::AtSite& habit, Party party) const;
+  bool shares_its_poll() const;
+  bool waited_for_its_turn_to_rest(const Turn& turn) const;
   bool is_ended_by_client(const Turn& turn) const;
   bool is_overlong_rest(const Turn& turn) const;
   bool namesakes_park_at(const Site& site) const;
@@ -39,6 +41,7 @@ class Rests {
   TaskId id_;
   std::shared_ptr<const Habits> habits_;
   bool only_proven_;
+  mutable std::optional<bool> shares_poll_;
 };
 
 }  // namespace timehist

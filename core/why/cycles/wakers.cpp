@@ -132,6 +132,19 @@ bool Wakers::is_join(TaskId id, const Turn& turn) const {
   return started_it && waker.ref.process() == sleeper.ref.process() && last && last->end >= waker.died;
 }
 
+// A helper that has answered and parked is not waiting for anything.
+bool Wakers::is_parked_helper(TaskId id, const Turn& turn, TaskId master) const {
+  const Site& site = history_.sites[turn.site];
+  const std::shared_ptr<const Habits> habits = habits_of(id);
+  if (site.kind == WaitKind::Futex) {
+    return habits->lives_at(site) ||
+           (habits->main_rest() == WaitKind::Poll && history_.family_of(id) == history_.family_of(master));
+  }
+  const std::optional<Turn> job = history_.turn_at(id, turn.left - 1);
+  return site.is_event_loop() && history_.task(id).ref.process() == history_.task(master).ref.process() && job &&
+         (!job->slept() || job->waker() == master);
+}
+
 bool Wakers::is_awaited(TaskId id, const Turn& turn) const {
   bool found = false;
   std::size_t left = threshold::recent_askers;
@@ -142,12 +155,7 @@ bool Wakers::is_awaited(TaskId id, const Turn& turn) const {
       // The asker may still have been on its way to sleep.
       found = waiting && waiting->slept() && waiting->waker() == id &&
               2 * waiting->sleep().clipped_to(turn.sleep()).length() > turn.sleep().length();
-      if (const Site* site = found ? &history_.sites[waiting->site] : nullptr; site && site->kind == WaitKind::Futex) {
-        // A helper that has answered and parked is not waiting for anything.
-        const std::shared_ptr<const Habits> habits = habits_of(asker);
-        found = !habits->lives_at(*site) &&
-                !(habits->main_rest() == WaitKind::Poll && history_.family_of(asker) == history_.family_of(id));
-      }
+      found = found && !is_parked_helper(asker, *waiting, id);
     }
     return !found && --left > 0;
   });

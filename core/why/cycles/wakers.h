@@ -48,6 +48,7 @@ class Wakers {
  private:
   void add_outline(TaskId id, Interval interval, Prio sleeper, int depth, Outline& outline) const;
   bool handed_over(TaskId waker, const Turn& sending, Nanos time) const;
+  bool is_parked_helper(TaskId id, const Turn& turn, TaskId master) const;
   bool dies_after(TaskId id, Nanos time) const;
 
   struct Learnt {

@@ -16,6 +16,10 @@ inline constexpr std::int64_t fewest_for_habit = 3;
 inline constexpr std::int64_t habit_ratio = 3;
 // A thread that spends this many percent of its time in one futex is a helper that is parked there.
 inline constexpr Nanos home_percent = 80;
+// A thread that sleeps this many times as long on its timers as in a futex does not wait for work in that futex.
+inline constexpr Nanos trifle_ratio = 1000;
+// Two sleeps with one timeout differ by less than this.
+inline constexpr Nanos same_timeout_percent = 3;
 // An ordinary thread that wakes itself more often than this is polling, and has no deadline to miss.
 inline constexpr Nanos shortest_period = 500 * microsecond;
 // With fewer rests or cycles, their usual length says little.

@@ -38,12 +38,96 @@ TEST_CASE("a read that never returns is a hang, unless the thread rests there") 
     Storyboard s;
     return ask_why(s.switch_to(app).requests().in(last).sleep().after(2_s).rouse(rival).sleep());
   };
-  const Answer hung = answer({"recvfrom", {"ask_upstream"}});
+  const Answer hung = answer({"recvfrom", {"ask_upstream"}, {}, 7});
   REQUIRE(hung.notable() == Lines{"unknown likely"});
   CHECK(hung.first().at("worst_ns") == 2_s);
   CHECK_THAT(cause_of(hung.first()), has("ask_upstream") && !has("timehist record"));
   CHECK(answer({"epoll_wait", {"wait_for_request"}}).notable().empty());
   CHECK(answer({"epoll_wait", {"compiled_anew"}}).notable().empty());
+  CHECK(answer({"read", {"wait_for_enter"}, {}, 0}).notable().empty());
+  CHECK(answer({"pause", {"main"}}).notable().empty());
+}
+
+TEST_CASE("a rest that comes by other callers is known by its timeout") {
+  const auto notable = [](Ns first_timeout) {
+    Storyboard s;
+    s.switch_to(app);
+    for (int i = 0; i < 5; ++i)
+      s.after(50_us)
+          .in({"poll", {i < 2 ? "generic" : "tuned"}})
+          .sleep()
+          .after(i < 2 ? first_timeout : 500_ms)
+          .rouse(app);
+    return ask_why(s.sleep()).notable();
+  };
+  CHECK(notable(501_ms).empty());
+  CHECK(notable(300_ms) == Lines{"sleep proven"});
+}
+
+TEST_CASE("a job's sleep is a rest, although the thread has more waits of a moment") {
+  Storyboard s;
+  s.switch_to(app);
+  for (int i = 0; i < 2; ++i) {
+    for (int j = 0; j < 3; ++j) s.in({"futex", {"take_turn"}, {}, 0x7000}).switch_to(helper).after(30_us).hand_to(app);
+    s.after(1_ms).in({"nanosleep", {"next_job"}}).sleep().after(900_ms).rouse(app);
+  }
+  CHECK(ask_why(s.sleep()).notable().empty());
+}
+
+TEST_CASE("a long wait in a busy futex is a stall, unless the threads take turns at one poll") {
+  const auto notable = [](std::uint64_t helpers_poll) {
+    Storyboard s(2);
+    const Where parked{"futex", {"sem_wait", "ingest"}, in_futex_wait, 0x7000};
+    s.on(1).switch_to(helper).in({"epoll_wait", {"tick"}, {}, helpers_poll}).sleep().after(1_ms).rouse(helper);
+    for (int i = 0; i < 2; ++i) s.in({"epoll_wait", {"tick"}, {}, helpers_poll}).sleep().after(1_ms).rouse(helper);
+    s.on(0).switch_to(app);
+    for (int i = 0; i < 20; ++i) {
+      s.after(100_us)
+          .in(parked)
+          .sleep()
+          .after(i == 15 ? 120_ms : 100_us)
+          .on(1)
+          .wake(app)
+          .on(0)
+          .after(1_us)
+          .switch_to(app);
+      s.after(100_us).in({"epoll_wait", {"tick"}, {}, 3}).sleep().after(10_ms).rouse(app);
+    }
+    return ask_why(s.sleep()).notable();
+  };
+  CHECK(notable(4) == Lines{"lock/busy likely helper"});
+  CHECK(notable(3).empty());
+}
+
+TEST_CASE("workers that take turns at waiting for a job are not stalled by each other") {
+  const auto notable = [](const Where& with_the_lock) {
+    Storyboard s;
+    const Where queue{"read", {"next_job"}, {}, 5};
+    const Where turn{"futex", {"sem_wait", "next_job"}, in_futex_wait, 0x7000};
+    s.switch_to(app);
+    for (int i = 0; i < 8; ++i) {
+      s.after(50_us).in(turn).switch_to(helper).after(50_us).in(with_the_lock).sleep().after(20_ms).rouse(helper);
+      s.in(turn).hand_to(app).after(50_us).in(queue).sleep().packet_after(20_ms, app).wake(helper);
+    }
+    return ask_why(s.sleep()).notable();
+  };
+  CHECK(notable({"read", {"next_job"}, {}, 5}).empty());
+  CHECK(notable({"read", {"ask_device"}, {}, 6}) == Lines{"lock/interrupt likely helper"});
+}
+
+TEST_CASE("a client that computes between requests stalls neither a server's worker nor its monitor") {
+  const Thread worker{103, "worker", app.pid};
+  const Where polling{"epoll_wait", {"event_loop"}, {}, 3};
+  Storyboard s;
+  s.switch_to(rival);
+  for (int i = 0; i < 30; ++i) {
+    s.after(i == 20 ? 150_ms : 20_us).in({"recvfrom"}).hand_to(app).after(20_us).wake(helper);
+    s.in(polling).hand_to(worker).after(20_us).in({"epoll_wait", {"event_loop"}, {}, 4}).hand_to(app);
+    s.after(20_us).wake(rival).in(polling).switch_to(helper).in({"nanosleep", {"monitor"}}).sleep().after(80_us);
+    s.rouse(helper).in({"futex", {"monitor"}, in_futex_wait, 0x7000}).switch_to(rival);
+    s.after(20_us).in({"clock_nanosleep"}).sleep().after(2_ms).rouse(rival);
+  }
+  CHECK(ask_why(s.sleep(), {"-p", "101"}).notable() == Lines{});
 }
 
 TEST_CASE("a nap in an event loop is a stall, even if every request takes one") {

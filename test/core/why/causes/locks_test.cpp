@@ -81,9 +81,20 @@ TEST_CASE("a poll in mid-cycle that a timer interrupts is one wait for the task 
   s.start(app).on(1).switch_to(backend).on(0);
   const Where waiting{"epoll_wait", {"wait_for_row"}};
   s.in(waiting).sleep().after(500_ms).rouse(app).after(50_us).in(waiting).sleep().after(200_ms);
-  const Answer answer = ask_why(s.on(1).wake(app).sleep().on(0).switch_to(app).frames());
+  const Answer answer = ask_why(s.on(1).wake(app).sleep().on(0).after(1_us).switch_to(app).frames());
   REQUIRE(answer.notable() == Lines{"slow-waker/busy likely backend"});
-  CHECK(answer.first().at("total_ns") == 700_ms);
+  CHECK(answer.first().at("total_ns") == 700'001_us);
+}
+
+TEST_CASE("without owners, hung threads are deadlocked only if they wait for different locks") {
+  const auto verdict = [](std::uint64_t second_lock) {
+    Storyboard s(2);
+    s.start(app).on(1).switch_to(helper).on(0).in(locking("transfer")).sleep();
+    s.on(1).after(1_ms).in(locking("transfer", second_lock)).sleep().after(2_s).rouse(rival).sleep();
+    return ask_why(s).first().at("verdict");
+  };
+  CHECK(verdict(0x5008) == "deadlock");
+  CHECK(verdict(0x5000) == "lock");
 }
 
 TEST_CASE("a deadlock's sentence never names one thread twice") {
