@@ -30,8 +30,10 @@ set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Each test case is a CTest test of its own, so that they run in parallel.
 set(skip_status 4) # Catch2 version 3 sets this one, whatever it is told.
 include(Catch)
-catch_discover_tests(timehist-tests PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE ${skip_status}
-                     ENVIRONMENT TIMEHIST_TEST_SKIP_STATUS=${skip_status})
+set(properties TIMEOUT 300 SKIP_RETURN_CODE ${skip_status} ENVIRONMENT TIMEHIST_TEST_SKIP_STATUS=${skip_status})
+catch_discover_tests(timehist-tests TEST_SPEC "~[alone]" PROPERTIES ${properties})
+# These record the whole machine, and what another test does meanwhile would change the result.
+catch_discover_tests(timehist-tests TEST_SPEC "[alone]" PROPERTIES ${properties} RUN_SERIAL TRUE)
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)

@@ -151,7 +151,7 @@ TEST_CASE("a loss at the very end is reported, by the recorder and by the file")
   CHECK_THAT(rig.shell("timehist -s").err, has("events lost in"));
 }
 
-TEST_CASE("the flight recorder catches a hog, and names it") {
+TEST_CASE("the flight recorder catches a hog, and names it", "[alone]") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
   SKIP_UNLESS_POSSIBLE(run_shell("chrt -f 2 true").status == 0, "real-time priorities are not allowed");
   RecordRig rig;
@@ -227,7 +227,7 @@ TEST_CASE("a window is cut to its size") {
   CHECK_THAT(outcome.err, has("--keep-size held only the last"));
 }
 
-TEST_CASE("a window that has no room loses its oldest part, and not the delay") {
+TEST_CASE("a window that has no room loses its oldest part, and not the delay", "[alone]") {
   SKIP_UNLESS_RECORDING_IS_ALLOWED();
   RecordRig rig;
   rig.options().environment["late"] = name_of_our_own("late");
