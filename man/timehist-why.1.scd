@@ -36,6 +36,9 @@ a task that was busy or held up, as when a proxy's upstream is slow. A client th
 pauses is no stall. The time of a thread that never rests is cut into pieces of
 100 ms, and its running is not lost.
 
+An event loop with a backlog does not sleep between requests. Its cycle is cut where
+it answers a client, or where CPU samples find it sending or receiving.
+
 ## Order
 
 Stories are ordered by the sum of the squares of their stalls' lost time. So one

@@ -34,6 +34,7 @@ enum class WaitKind : std::uint8_t {
 
 struct Place {
   WaitKind kind = WaitKind::Unknown;  // For a running thread, what it is on its way into or out of.
+  bool on_socket = false;             // It was running to send or receive.
   std::string call;                   // The system call, as in "fdatasync", if the chain shows one.
   std::string kernel_function;        // The frame that tells `kind`, or else the innermost that is not the scheduler's.
   std::string lock;                   // A kernel lock's name, as in "mmap_lock", if the frames around it tell.

@@ -115,6 +115,7 @@ class Reader {
     });
     if (!work.empty()) place_.kernel_function = work[0].name;
     tell_kernel(place_.kernel_function);
+    place_.on_socket = std::ranges::any_of(frames, sends_or_receives, &KernelFrame::name);
 
     KernelFrame best;
     for (const KernelFrame& frame : frames) {
@@ -221,7 +222,8 @@ WaitKind ChainPlaces::kind_of_function(std::string_view kernel_function) const {
 
 bool ChainPlaces::Before::operator()(const Place& a, const Place& b) const {
   const auto key = [](const Place& p) {
-    return std::tie(p.chain.id, p.kind, p.call, p.kernel_function, p.lock, p.function, p.functions, p.innermost);
+    return std::tie(p.chain.id, p.kind, p.on_socket, p.call, p.kernel_function, p.lock, p.function, p.functions,
+                    p.innermost);
   };
   return key(a) < key(b);
 }

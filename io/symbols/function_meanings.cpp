@@ -282,6 +282,15 @@ bool waits_for_mutex(std::string_view user_function) {
          (of_rust_lock && (user_function.ends_with("::lock") || user_function.ends_with("_contended")));
 }
 
+bool sends_or_receives(std::string_view kernel_function) {
+  static const MeaningTable<bool> functions{
+      {true,
+       "sock_write_iter sock_read_iter tcp_sendmsg tcp_recvmsg udp_sendmsg udp_recvmsg unix_stream_sendmsg "
+       "unix_stream_recvmsg"},
+  };
+  return functions[kernel_function];
+}
+
 bool leaves_coroutine(std::string_view user_function) { return user_function.starts_with("runtime.mcall"); }
 
 bool is_runtime_library(std::string_view path) {

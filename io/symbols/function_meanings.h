@@ -42,6 +42,8 @@ std::string_view lock_taken_by(std::string_view kernel_function);    // Empty if
 WaitKind kind_of_system_call(std::string_view call, std::uint32_t second_argument);
 
 bool waits_for_mutex(std::string_view user_function);
+// On behalf of the running thread, unlike those that an interrupt runs.
+bool sends_or_receives(std::string_view kernel_function);
 // Whether its callers are those of a coroutine that the thread has since left.
 bool leaves_coroutine(std::string_view user_function);
 // Whether they are the C library's, or a language's runtime's.

@@ -7,19 +7,21 @@
 namespace timehist {
 namespace {
 
-// The threads of the process that were never woken from a wait for a futex.
+// The threads of the process that were never woken from a wait for a futex, each with its first try.
 const std::vector<std::pair<TaskId, Turn>>& hung_threads(const Asleep& scene) {
   const History& history = scene.history();
   const std::scoped_lock lock(scene.memo.mutex);
   const auto [entry, is_new] = scene.memo.hung_threads.try_emplace(history.task(scene.task).ref.process());
   for (const TaskId id : is_new ? history.siblings_of(scene.task) : std::span<const TaskId>()) {
-    history.turns.visit_back(index_of(id), end_of_time, [&, &hung = entry->second](const Turn& turn) {
+    std::optional<Turn> first;
+    history.turns.visit_back(index_of(id), end_of_time, [&](const Turn& turn) {
       if (!turn.slept() || turn.state != TaskState::Sleeping) return true;
       const WaitKind kind = history.sites[turn.site].kind;
-      if ((kind == WaitKind::Mutex || kind == WaitKind::Futex) && scene.wakers.never_ended(id, turn))
-        hung.emplace_back(id, turn);
-      return false;
+      const bool is_hung = (kind == WaitKind::Mutex || kind == WaitKind::Futex) && scene.wakers.never_ended(id, turn);
+      if (is_hung) first = turn;
+      return is_hung;
     });
+    if (first) entry->second.emplace_back(id, *first);
   }
   return entry->second;
 }
@@ -43,13 +45,15 @@ cause::Found cause::deadlock(const Asleep& scene) {
   if (const TaskId owner = scene.wakers.lock_owner(scene.task, scene.turn); owner != TaskId::None)
     return ring_of_owners(scene, owner);
   // Threads that pile up behind one lock wait at the same address or place. Those of a ring each wait at another.
-  for (const auto& [id, turn] : hung_threads(scene)) {
+  const auto& hung = hung_threads(scene);
+  const auto own = std::ranges::find(hung, scene.task, &std::pair<TaskId, Turn>::first);
+  const Nanos since = own != hung.end() ? own->second.left : scene.turn.left;
+  for (const auto& [id, turn] : hung) {
     const Site& other = scene.history().sites[turn.site];
     const std::shared_ptr<const Habits> habits = scene.wakers.habits_of(id);
     const bool has_addresses = site.kind == WaitKind::Mutex && site.object != 0 && other.object != 0;
     if ((has_addresses ? other.object != site.object : other.identity != site.identity) &&
-        std::abs(turn.left - scene.turn.left) <= threshold::deadlock_window && !habits->at(other) &&
-        !habits->lives_at(other)) {
+        std::abs(turn.left - since) <= threshold::deadlock_window && !habits->at(other) && !habits->lives_at(other)) {
       return Claim{Verdict::Deadlock, false, Reason::None, id};
     }
   }

@@ -1,5 +1,7 @@
 #include "core/why/cycles/cycles.h"
 
+#include "core/why/cycles/answers.h"
+
 namespace timehist {
 namespace {
 
@@ -33,6 +35,26 @@ void add_run(const Turn& turn, Cycle& cycle) {
 
 }  // namespace
 
+void measure(const History& history, bool only_proven, Cycle& cycle, CycleSketch& sketch) {
+  const Interval whole = cycle.interval;
+  history.for_turns(cycle.task, whole, [&](const Turn& turn) {
+    if (cycle.cpu == no_cpu) std::tie(cycle.cpu, cycle.prio) = std::pair(turn.cpu, turn.prio);
+    cycle.running += turn.run().clipped_to(whole).length();
+    cycle.unseen += turn.unseen().clipped_to(whole).length();
+    cycle.run_selected |= turn.run_selected;
+    cycle.selected |= turn.run_selected;
+    if (!turn.wait_selected) return;
+    const bool counts_sleep = turn.slept() && (!only_proven || may_be_proven(history, turn));
+    const Nanos delay = turn.delay().clipped_to(whole).length();
+    const Nanos sleep = counts_sleep ? turn.sleep().clipped_to(whole).length() : 0;
+    cycle.queued += delay;
+    cycle.asleep += sleep;
+    cycle.selected |= delay + sleep > 0;
+    if (delay > sketch.delay) std::tie(sketch.delay, sketch.behind) = std::pair(delay, turn.behind);
+    if (sleep > sketch.sleep) sketch = {sketch.delay, sketch.behind, sleep, turn.site, turn.waker(), turn.state};
+  });
+}
+
 bool Cycles::ends_cycle(const Turn& turn) const {
   if (turn.slept()) return rests_.is_rest(turn);
   if (!is_runnable(turn.state)) return true;  // What the trace does not show may have been a rest.
@@ -54,6 +76,9 @@ void Cycles::cut(const Turn& turn, Progress& progress, Function&& take) const {
     const bool woke = known(turn.ready) && !is_runnable(turn.state);
     begin_at(woke ? turn.ready - turn.late : known(turn.in) ? turn.in : turn.end);
     cycle.late = turn.wait_selected && turn.ready > cycle.interval.begin ? turn.late : 0;
+  } else if (const Nanos frozen = history_.traits.has_freezes() ? rests_.frozen_at_rest(turn) : unknown;
+             known(frozen)) {
+    begin_at(frozen);
   } else if (cycle.task == TaskId::None || (cycle.interval.length() >= threshold::piece_length &&
                                             !rests_.habits().any() && !progress.whole.contains(cycle.interval.end))) {
     const bool goes_on = cycle.task != TaskId::None;
@@ -116,17 +141,41 @@ bool Cycles::was_allowed_to_be_late(const Cycle& cycle) const {
          slack->value >= threshold::least_felt;
 }
 
+Nanos Cycles::excess_running(const Cycle& cycle) const {
+  const Nanos excess = cycle.running - rhythm_.running;
+  const bool counts = excess >= threshold::least_felt && known(rhythm_.running) && cycle.run_selected &&
+                      !cycle.is_unusual && (!rests_.only_proven() || history_.has(FactKind::Sample)) &&
+                      cycle.running > threshold::unusual_ratio * rhythm_.running;
+  return counts ? excess : 0;
+}
+
 void Cycles::hand_over(Cycle cycle, const CycleSketch& sketch, const Take& take) const {
   if (!cycle.selected) return;
   if (rests_.only_proven() && cycle.late >= threshold::least_felt && was_allowed_to_be_late(cycle))
     cycle.interval.begin += std::exchange(cycle.late, 0);
-  const Nanos excess = cycle.running - rhythm_.running;
-  if (excess >= threshold::least_felt && known(rhythm_.running) && cycle.run_selected && !cycle.is_unusual &&
-      (!rests_.only_proven() || history_.has(FactKind::Sample)) &&
-      cycle.running > threshold::unusual_ratio * rhythm_.running) {
-    cycle.busy = excess;
+  cycle.busy = excess_running(cycle);
+  if (cycle.busy == 0 || !hand_over_by_answers(cycle, take)) take(cycle, sketch);
+}
+
+// An event loop with a backlog passes through its poll without sleeping.
+[[gnu::noinline]] bool Cycles::hand_over_by_answers(const Cycle& cycle, const Take& take) const {
+  if (rests_.habits().main_rest() != WaitKind::Poll || cycle.unsure > 0) return false;
+  const Answers answers(history_, id_, cycle.interval);
+  std::vector<Nanos> ends = answers.times();
+  if (ends.empty()) return false;
+  ends.push_back(cycle.interval.end);
+  Nanos begin = std::max(cycle.interval.begin, history_.remembered_from);
+  for (const Nanos end : ends) {
+    if (end <= begin) continue;
+    Cycle part{.task = id_, .interval = {std::exchange(begin, end), end}, .open = cycle.open && end == ends.back()};
+    CycleSketch sketch;
+    measure(history_, rests_.only_proven(), part, sketch);
+    // A cycle begins in a sleep only by its timer's lateness.
+    if (part.interval.begin == cycle.interval.begin) part.asleep -= part.late = std::min(cycle.late, part.asleep);
+    if (answers.was_silent(part.interval)) part.busy = excess_running(part);
+    if (part.selected) take(part, sketch);
   }
-  take(cycle, sketch);
+  return true;
 }
 
 std::optional<Interval> Cycles::between_rests() const {

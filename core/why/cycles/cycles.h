@@ -46,6 +46,9 @@ struct CycleSketch {
   TaskState state = TaskState::Unknown;
 };
 
+// Fills in all but `late` and `busy` for a cycle of which only the task and the interval are known.
+void measure(const History& history, bool only_proven, Cycle& cycle, CycleSketch& sketch);
+
 // Each is unknown if the thread has too few cycles, or the period if its own timer does not drive it.
 struct Rhythm {
   Nanos length = unknown;
@@ -72,7 +75,11 @@ class Cycles {
   Cycles(const Wakers& wakers, TaskId id, bool only_proven);
   // With what was learnt before.
   Cycles(const Wakers& wakers, TaskId id, bool only_proven, std::shared_ptr<const Habits> habits, const Rhythm& rhythm)
-      : history_(wakers.history()), id_(id), rests_(wakers, id, only_proven, std::move(habits)), rhythm_(rhythm) {}
+      : history_(wakers.history()),
+
+        id_(id),
+        rests_(wakers, id, only_proven, std::move(habits)),
+        rhythm_(rhythm) {}
 
   const Rhythm& rhythm() const { return rhythm_; }
   const Rests& rests() const { return rests_; }
@@ -92,7 +99,9 @@ class Cycles {
   template <typename Function>
   void cut_from(Progress progress, std::size_t most_turns, Function&& take) const;
   bool ends_cycle(const Turn& turn) const;
+  Nanos excess_running(const Cycle& cycle) const;
   void hand_over(Cycle cycle, const CycleSketch& sketch, const Take& take) const;
+  bool hand_over_by_answers(const Cycle& cycle, const Take& take) const;
 
   const History& history_;
   TaskId id_;

@@ -62,6 +62,14 @@ bool Rests::is_frozen(const Turn& turn) const {
   return is_most_of(history_.traits.freeze_of(history_.task(id_).ref.tid, turn.sleep()).second, turn);
 }
 
+Nanos Rests::frozen_at_rest(const Turn& turn) const {
+  const Site& site = history_.sites[turn.site];
+  if (!turn.slept() || turn.state != TaskState::Sleeping || always_holds_up(site.kind) || !is_frozen(turn) ||
+      holds_up(turn, site, habits_->at(site)))
+    return unknown;
+  return std::max(turn.left, history_.traits.freeze_of(history_.task(id_).ref.tid, turn.sleep()).first->time);
+}
+
 bool Rests::holds_up(const Turn& turn, const Site& site, const Habits::AtSite* habit) const {
   if (only_proven_ && !is_real_time(turn.prio)) return false;
   if (history_.is_kernel_thread(id_)) return false;  // In mid-work, those sleep in state D.

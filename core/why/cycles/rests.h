@@ -22,6 +22,8 @@ class Rests {
   const Habits& habits() const { return *habits_; }
   // For a turn that slept.
   bool is_rest(const Turn& turn) const;
+  // When a freeze turned a rest into a stall, or unknown if none did.
+  Nanos frozen_at_rest(const Turn& turn) const;
 
  private:
   bool holds_up(const Turn& turn, const Site& site, const Habits::AtSite* habit) const;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 #include <utility>
 
 namespace timehist {
@@ -30,20 +29,7 @@ void SliceCycles::for_each(TaskId id, const Cycles::Take& take) const {
   for_each_match(id, [&](const ProgramSlice& slice) {
     Cycle cycle{.task = id, .interval = {slice.begin, slice.end}, .open = slice.open, .slice = slice.name};
     CycleSketch sketch;
-    history_.for_turns(id, cycle.interval, [&](const Turn& turn) {
-      if (cycle.cpu == no_cpu) std::tie(cycle.cpu, cycle.prio) = std::pair(turn.cpu, turn.prio);
-      cycle.running += turn.run().clipped_to(cycle.interval).length();
-      cycle.run_selected |= turn.run_selected;
-      cycle.selected |= turn.run_selected;
-      if (!turn.wait_selected) return;
-      const Nanos delay = turn.delay().clipped_to(cycle.interval).length();
-      const Nanos sleep = turn.slept() ? turn.sleep().clipped_to(cycle.interval).length() : 0;
-      cycle.queued += delay;
-      cycle.asleep += sleep;
-      cycle.selected |= delay + sleep > 0;
-      if (delay > sketch.delay) std::tie(sketch.delay, sketch.behind) = std::pair(delay, turn.behind);
-      if (sleep > sketch.sleep) sketch = {sketch.delay, sketch.behind, sleep, turn.site, turn.waker(), turn.state};
-    });
+    measure(history_, false, cycle, sketch);
     cycle.busy = cycle.running;
     if (cycle.selected) take(cycle, sketch);
   });

@@ -1,5 +1,7 @@
 #include "core/why/cycles/wakers.h"
 
+#include <algorithm>
+
 #include "core/why/terms/claim.h"
 
 namespace timehist {
@@ -103,8 +105,21 @@ bool Wakers::dies_after(TaskId id, Nanos time) const {
   return Interval{time, time + threshold::prompt_exit}.contains(history_.task(id).died);
 }
 
+bool Wakers::is_retry(const Turn& turn) const {
+  return may_be_timer(turn.ender) && !turn.timed_out && turn.run().length() < threshold::barely_ran &&
+         history_.sites[turn.site].kind == WaitKind::Mutex;
+}
+
 bool Wakers::never_ended(TaskId id, const Turn& turn) const {
   if (!known(turn.ready)) return turn.open;
+  if (is_retry(turn)) {
+    std::optional<Turn> last;
+    history_.turns.visit_back(index_of(id), end_of_time, [&](const Turn& it) {
+      if (it.slept() && it.state == TaskState::Sleeping) last = it;
+      return !last;
+    });
+    return last && !is_retry(*last) && history_.sites.is_same_wait(turn.site, last->site) && never_ended(id, *last);
+  }
   if (!is_task(turn.ender) || !dies_after(id, turn.ready)) return false;
   // Whoever ends a process, every thread of it goes. One that returns from a wait and exits leaves the others alive.
   const std::span<const TaskId> siblings = history_.siblings_of(id);

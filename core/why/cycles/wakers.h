@@ -36,7 +36,9 @@ class Wakers {
   // `interval` lies in the sleep.
   Outline outline(TaskId id, const Turn& turn, Interval interval) const;
 
-  // Nothing woke it, or only the end of its process did.
+  // Its wait for a mutex timed out, and it hardly ran. No task ended the waits that followed.
+  bool is_retry(const Turn& turn) const;
+  // Nothing woke it, or only the end of its process did, or only the timeouts of a lock that it never got.
   bool never_ended(TaskId id, const Turn& turn) const;
   // It waited for another thread of its process to exit.
   bool is_join(TaskId id, const Turn& turn) const;

@@ -49,6 +49,10 @@ inline constexpr Nanos notable_loss = 10 * millisecond;
 inline constexpr Nanos notable_real_time_loss = 200 * microsecond;
 // How many of a thread's last wakers may have asked it for what it is working on: a client, and a few upstream answers.
 inline constexpr std::size_t recent_askers = 4;
+// One slow request may wake its client a few times. More answers in one cycle are those of many requests.
+inline constexpr std::int64_t fewest_for_backlog = 4;
+// Samples land in a loop's sends and receives at random. A run of them that missed is a silence if it is less likely.
+inline constexpr double chance_of_silence = 0.01;
 
 // Causes.
 

@@ -48,6 +48,39 @@ TEST_CASE("a read that never returns is a hang, unless the thread rests there") 
   CHECK(answer({"pause", {"main"}}).notable().empty());
 }
 
+TEST_CASE("an event loop that keeps answering is not stalled by its backlog, but by a slow request in it") {
+  const bool is_remote = GENERATE(false, true);
+  const auto answer = [is_remote](Ns slow) {
+    Storyboard s(2);
+    const Where polling{"epoll_wait", {"event_loop"}};
+    s.on(1).switch_to(rival).on(0).switch_to(app);
+    const auto ask = [&] { s.on(1).after(1_us).wake(app).in({"recvfrom"}).sleep().on(0).after(1_us).switch_to(app); };
+    const auto reply = [&] { s.wake(rival).on(1).after(1_us).switch_to(rival).after(1_us); };
+    for (int i = 0; i < 12; ++i) {
+      s.on(0).in(polling).sleep().after(1_ms);
+      ask();
+      s.after(2_ms);
+      reply();
+    }
+    if (!is_remote) s.in({"recvfrom"}).sleep();
+    for (int i = 0; i < 60; ++i) {
+      s.on(0).work(i == 30 ? slow : 1_ms, {"handle"});
+      if (is_remote) {
+        s.work(1_ms, {"respond"}, {"tcp_sendmsg", "__x64_sys_sendto"});
+      } else {
+        reply();
+        s.in({"recvfrom"}).sleep();
+      }
+    }
+    return ask_why(s.on(0).in(polling).sleep().after(1_ms).rouse(app).sleep());
+  };
+  CHECK(answer(1_ms).notable().empty());
+  const Answer stalled = answer(80_ms);
+  REQUIRE(stalled.notable() == Lines{"busy proven app"});
+  CHECK(stalled.first().at("worst_ns") > 77_ms);
+  CHECK(stalled.first().at("worst_ns") < 80_ms);
+}
+
 TEST_CASE("a rest that comes by other callers is known by its timeout") {
   const auto notable = [](Ns first_timeout) {
     Storyboard s;

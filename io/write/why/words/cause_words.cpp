@@ -130,6 +130,10 @@ std::string lock_text(const Part& sleep) {
   }
 }
 
+const char* full_thing(const Part& sleep) {
+  return sleep.call.starts_with("mq_") || sleep.call == "msgsnd" ? "a full message queue" : "a full pipe or socket";
+}
+
 std::string Wording::first_link() const {
   const Part& own = cause_.own();
   const std::string waker = label(own.waker);
@@ -144,7 +148,7 @@ std::string Wording::first_link() const {
           cause_.holders > 1 ? fmt::format("in turn by {} threads, such as {}", cause_.holders, waker) : "by " + waker);
     }
     case Verdict::Backpressure:
-      return fmt::format("was blocked{} on a full pipe or socket that is read by {}", aside_text(own, 1), waker);
+      return fmt::format("was blocked{} on {} that is read by {}", aside_text(own, 1), full_thing(own), waker);
     case Verdict::Io:
     case Verdict::Memory: return fmt::format("waited{} for I/O that had to go through {}", aside_text(own, 1), waker);
     default:
@@ -322,7 +326,7 @@ std::string Wording::at_root() const {
     case Verdict::Io:
       return claim_.proven ? fmt::format("waited for the disk or file system{}", where_text(leaf))
                            : fmt::format("was in an uninterruptible sleep{}, likely for the disk", where_text(leaf));
-    case Verdict::Backpressure: return fmt::format("was blocked{} on a full pipe or socket", aside_text(leaf));
+    case Verdict::Backpressure: return fmt::format("was blocked{} on {}", aside_text(leaf), full_thing(leaf));
     case Verdict::Network:
       return fmt::format("was {}waiting{} for an answer from the network", likely(claim_), aside_text(leaf));
     case Verdict::Sleep:

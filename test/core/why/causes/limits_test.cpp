@@ -76,6 +76,7 @@ TEST_CASE("a sleeper that is frozen in place is stopped, unless it was another c
   const Answer frozen = answer("/pod");
   REQUIRE(frozen.notable() == Lines{"stopped proven rival"});
   CHECK(frozen.first().at("subject") == "/pod");
+  CHECK(frozen.first().at("worst_ns") == 300'010_us);
   CHECK(answer("/po").notable().empty());
 }
 

@@ -97,6 +97,16 @@ TEST_CASE("without owners, hung threads are deadlocked only if they wait for dif
   CHECK(verdict(0x5000) == "lock");
 }
 
+TEST_CASE("a deadlock is one story although its threads retry with timeouts") {
+  Storyboard s;
+  s.start(app).in(locking("transfer")).switch_to(helper).in(locking("reload", 0x6000)).sleep();
+  for (const Ns timeout : {8_ms, 64_ms, 512_ms, 1_s}) {
+    s.after(timeout).rouse(app).after(5_us).in(locking("transfer")).sleep();
+    s.after(150_ms).rouse(helper).after(5_us).in(locking("reload", 0x6000)).sleep();
+  }
+  CHECK(ask_why(s.after(10_ms).rouse(rival).sleep()).notable() == Lines{"deadlock likely helper"});
+}
+
 TEST_CASE("a deadlock's sentence never names one thread twice") {
   Storyboard s(2);
   const Arguments both{"-p", "101"};
