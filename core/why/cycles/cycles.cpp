@@ -25,9 +25,11 @@ void add_delay(const Turn& turn, Cycle& cycle, CycleSketch& sketch) {
 
 void add_run(const Turn& turn, Cycle& cycle) {
   cycle.running += time_in(cycle, turn.run());
-  const Nanos unseen = time_in(cycle, {cycle.interval.end, turn.begin()}) + time_in(cycle, turn.unseen());
-  cycle.unseen += unseen;
-  cycle.unsure += turn.came_unseen ? 0 : unseen;
+  if (!known(turn.left) || !known(turn.in)) [[unlikely]] {
+    const Nanos unseen = time_in(cycle, {cycle.interval.end, turn.begin()}) + time_in(cycle, turn.unseen());
+    cycle.unseen += unseen;
+    cycle.unsure += turn.came_unseen ? 0 : unseen;
+  }
   cycle.run_selected |= turn.run_selected;
   cycle.selected |= turn.wait_selected || turn.run_selected;
   cycle.interval.end = turn.end;
