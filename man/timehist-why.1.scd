@@ -37,7 +37,8 @@ pauses is no stall. The time of a thread that never rests is cut into pieces of
 100 ms, and its running is not lost.
 
 An event loop with a backlog does not sleep between requests. Its cycle is cut where
-it answers a client, or where CPU samples find it sending or receiving.
+it wakes a client, or where a CPU sample finds it sending or receiving. If neither is
+seen for a few ticks, as with clients on other machines, that stretch is told as *busy*.
 
 ## Order
 
