@@ -35,6 +35,7 @@ Answers::Answers(const History& history, TaskId id, Interval interval) {
     (on_socket ? times_ : other_samples_).push_back(sample.end);
     samples_on_sockets_ += on_socket ? 1 : 0;
   });
+  if (times_.size() == 1) times_.clear();  // Any request has one answer.
   std::ranges::sort(times_);
 }
 
