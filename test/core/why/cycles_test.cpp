@@ -160,7 +160,7 @@ TEST_CASE("a client that computes between requests stalls neither a server's wor
     s.rouse(helper).in({"futex", {"monitor"}, in_futex_wait, 0x7000}).switch_to(rival);
     s.after(20_us).in({"clock_nanosleep"}).sleep().after(2_ms).rouse(rival);
   }
-  CHECK(ask_why(s.sleep(), {"-p", "101"}).notable() == Lines{});
+  CHECK(ask_why(s.sleep(), {"-p", "101"}).notable().empty());
 }
 
 TEST_CASE("a nap in an event loop is a stall, even if every request takes one") {
@@ -239,7 +239,7 @@ TEST_CASE("a real-time kernel thread that waits for work suffers no priority inv
   Storyboard s;
   s.switch_to({2, "kthreadd"}).schedule().fork(stopper);
   s.switch_to(stopper).after(10_us).switch_to(helper).after(1_ms).preempted_by(rival, 40_ms).hand_to(stopper);
-  CHECK(ask_why(s.after(10_us).sleep(), {"-t", "15"}).notable() == Lines{});
+  CHECK(ask_why(s.after(10_us).sleep(), {"-t", "15"}).notable().empty());
 }
 
 TEST_CASE("a parked helper's long sleep does not hide a short stall") {

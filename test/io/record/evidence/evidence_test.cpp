@@ -115,9 +115,14 @@ Tid record_during(const RecordRig& rig, const Arguments& options, Work work) {
   }
 }
 
+// Some sandboxes withhold a wake-up whose interrupt lands on one of their own tasks, so no test rests on just one.
+[[gnu::always_inline]] inline void sleep_thrice(std::chrono::milliseconds length) {
+  for (int i = 0; i < 3; ++i) std::this_thread::sleep_for(length);
+}
+
 [[gnu::noinline]] void sleep_below_a_large_frame() {
   std::array<volatile char, 12'000> room;  // Most of its pages are never touched.
-  std::this_thread::sleep_for(20ms);
+  sleep_thrice(20ms);
   room[0] = 1;
 }
 
@@ -168,7 +173,7 @@ TEST_CASE("long running, faults and a thread's own settings are recorded") {
     const sched_param none{};
     sched_setscheduler(0, SCHED_BATCH, &none);
     prctl(PR_SET_TIMERSLACK, 3'000'000);
-    std::this_thread::sleep_for(5ms);
+    sleep_thrice(5ms);
   });
   Evidence evidence(rig / "perf.data");
   CHECK_THAT(evidence.frames(Sample, tid), has("compute_for_long"));
