@@ -75,11 +75,7 @@ class Cycles {
   Cycles(const Wakers& wakers, TaskId id, bool only_proven);
   // With what was learnt before.
   Cycles(const Wakers& wakers, TaskId id, bool only_proven, std::shared_ptr<const Habits> habits, const Rhythm& rhythm)
-      : history_(wakers.history()),
-
-        id_(id),
-        rests_(wakers, id, only_proven, std::move(habits)),
-        rhythm_(rhythm) {}
+      : history_(wakers.history()), id_(id), rests_(wakers, id, only_proven, std::move(habits)), rhythm_(rhythm) {}
 
   const Rhythm& rhythm() const { return rhythm_; }
   const Rests& rests() const { return rests_; }
